@@ -1,0 +1,79 @@
+/* What every part uses: arenas, growing lists, maps and strongly connected components.
+   All of it stands on libiberty, which GCC already trusts. */
+#ifndef RACETYPE_BASE_H
+#define RACETYPE_BASE_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Memory is taken from an arena, and given back only with the whole arena. */
+struct arena;
+struct arena *arena_new(void);
+void arena_free(struct arena *arena);
+/* Gives back everything, and keeps the arena. */
+void arena_clear(struct arena *arena);
+/* The arena that lives as long as the process: the IR, terms and findings are in it. */
+struct arena *lasting(void);
+
+void *arena_alloc(struct arena *arena, size_t size); /* Zeroed. */
+void *arena_copy(struct arena *arena, const void *data, size_t size);
+char *arena_text(struct arena *arena, const char *text, size_t length);
+#define NEW(arena, T) ((T *)arena_alloc(arena, sizeof(T)))
+#define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (count)))
+
+/* printf into the lasting arena. */
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+/* A growing array. All zeros is the empty one. */
+#define LIST(T)                                                                                    \
+    struct {                                                                                       \
+        T *at;                                                                                     \
+        uint32_t count, capacity;                                                                  \
+    }
+void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
+/* Makes room for one more item, and yields it unset. */
+#define list_append(arena, list)                                                                   \
+    ((list)->count >= (list)->capacity                                                             \
+         ? (void)((list)->at = (__typeof__((list)->at))list_grow(                                  \
+                      arena, (list)->at, (list)->count, &(list)->capacity, sizeof *(list)->at))    \
+         : (void)0,                                                                                \
+     &(list)->at[(list)->count++])
+#define list_push(arena, list, ...)                                                                \
+    do {                                                                                           \
+        __typeof__(*(list)->at) pushed_ = __VA_ARGS__;                                             \
+        *list_append(arena, list) = pushed_;                                                       \
+    } while (0)
+/* ITEM points at each element in turn. The list must not grow meanwhile. */
+#define list_each(item, list)                                                                      \
+    for (__typeof__(*(list).at) *item = (list).at, *item##_end = item ? item + (list).count : item; \
+         item != item##_end; item++)
+
+/* A hash map to pointers, keyed by address or by string. It lives in its arena, and does not
+   copy keys. */
+struct map;
+struct map *map_new(struct arena *arena);
+struct map *map_new_by_text(struct arena *arena);
+void *map_get(struct map *map, const void *key);
+/* Where KEY's value is kept; null at first. The place stays valid as the map grows. */
+void **map_slot(struct map *map, const void *key);
+
+/* A directed graph whose node N has the successors targets[first[N]] to targets[first[N + 1] - 1]. */
+struct digraph {
+    uint32_t node_count;
+    const uint32_t *first, *targets;
+};
+/* Strongly connected components, numbered so that successors come first. Component C is
+   nodes[first[C]] to nodes[first[C + 1] - 1]. */
+struct components {
+    uint32_t count;
+    uint32_t *of_node, *first, *nodes;
+};
+struct components find_components(struct arena *arena, const struct digraph *graph);
+
+#endif

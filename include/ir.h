@@ -1,0 +1,292 @@
+/* The lock IR: types, declarations and function bodies, as much of them as locking needs.
+
+   The host (GCC's adapter, or the command reading objects) makes it; nothing here knows a tree.
+   Bodies are in SSA form, with pure computation folded into terms, so the only instructions left
+   are the ones that touch memory or call. All of it lives in the lasting arena. */
+#ifndef RACETYPE_IR_H
+#define RACETYPE_IR_H
+
+#include "finding.h"
+#include "term.h"
+
+typedef LIST(term) term_list;
+typedef LIST(struct ir_decl *) decl_list;
+
+/* ---- Annotations, as written ---- */
+
+enum annotation_kind {
+    AN_GUARDED_BY,
+    AN_GUARDED,
+    AN_READONLY,
+    AN_PT_GUARDED_BY,
+    AN_REQUIRES,
+    AN_REQUIRES_SHARED,
+    AN_ACQUIRES,
+    AN_ACQUIRES_SHARED,
+    AN_RELEASES,
+    AN_RELEASES_SHARED,
+    AN_TRY_ACQUIRES,
+    AN_TRY_ACQUIRES_SHARED,
+    AN_REQUIRES_IF,
+    AN_ACQUIRES_IF,
+    AN_RELEASES_IF,
+    AN_EXCLUDES,
+    AN_ASSERTS,
+    AN_ASSERTS_SHARED,
+    AN_RETURNS_LOCK,
+    AN_UNSHARED,
+    AN_INITIALIZES,
+    AN_DESTROYS,
+    AN_NO_ANALYSIS,
+    AN_LOCKABLE,
+    AN_REENTRANT,
+    AN_ACQUIRED_BEFORE,
+    AN_ACQUIRED_AFTER,
+    AN_LOCK_PARAMS,
+    AN_BIND,
+    AN_SHARED,
+    AN_CONFINED,
+    AN_COUNT
+};
+
+struct ir_annotation {
+    enum annotation_kind kind;
+    const char *text; /* The arguments, macros expanded. */
+    site_id site;
+    site_id declaration;         /* Which of several declarations of one thing bears it. */
+    LIST(const char *) params;   /* The names that this declaration gives the parameters. */
+    decl_list visible;           /* What the words of TEXT meant at that point of the file. */
+    struct ir_annotation *next;
+};
+
+/* ---- Annotations, understood ---- */
+
+enum lock_mode { MODE_SHARED, MODE_EXCLUSIVE, MODE_EITHER };
+
+/* The locks of one annotation. On a field they are terms over parameter 0, the struct. */
+struct lock_set {
+    term_list locks;
+    site_id site;
+};
+
+/* What is declared of a variable, field, parameter or result. */
+struct discipline {
+    struct lock_set guards, pointee_guards, binding;
+    struct lock_set before, after; /* Declared order. */
+    bool any_lock, readonly, reentrant;
+};
+
+/* A claim about a value: it lies in LOW..HIGH, or OUTSIDE of that. */
+struct range {
+    int64_t low, high;
+    bool outside;
+};
+
+enum clause_kind {
+    CLAUSE_REQUIRES,
+    CLAUSE_ACQUIRES,
+    CLAUSE_TRIES,
+    CLAUSE_RELEASES,
+    CLAUSE_WAITS, /* Releases and retakes. */
+    CLAUSE_EXCLUDES,
+    CLAUSE_ASSERTS,
+    CLAUSE_RETURNS,
+    CLAUSE_UNSHARED,
+    CLAUSE_INITIALIZES,
+    CLAUSE_DESTROYS,
+};
+
+struct clause {
+    enum clause_kind kind;
+    enum lock_mode mode;
+    term subject;       /* A lock, or the pointer that is unshared. */
+    term tested;        /* If not null, the clause applies only when this is in WHEN. */
+    struct range when;
+    site_id site, declaration;
+};
+
+struct contract {
+    LIST(struct clause) clauses;
+    bool no_analysis;
+    const struct effects *effects; /* The checker's reading of it. */
+};
+
+/* ---- Types and declarations ---- */
+
+enum ir_type_kind { IR_VOID, IR_SCALAR, IR_POINTER, IR_ARRAY, IR_STRUCT, IR_UNION, IR_FUNCTION };
+
+enum lock_kind {
+    LOCK_NONE,
+    LOCK_MUTEX,
+    LOCK_RECURSIVE,
+    LOCK_RWLOCK,
+    LOCK_DECLARED, /* RT_LOCKABLE. */
+    LOCK_OTHER_SYNC, /* No lock, but safe to share: a condition, a semaphore, a once flag. */
+};
+
+/* Qualifiers belong to declarations and pointers; a struct is one type however it is named. */
+struct ir_type {
+    enum ir_type_kind kind;
+    enum lock_kind lock;
+    const char *name; /* Its tag or typedef name, or null. */
+    bool is_tagged;
+    site_id site;
+    int64_t size;           /* In bytes; 0 if unknown. */
+    struct ir_type *target; /* Pointee, element or result. Use type_target. */
+    bool target_is_const;
+    decl_list members;         /* Fields or parameters. Use type_members. */
+    uint32_t untouched_params; /* Bit N: parameter N is `access (none)`. */
+    struct ir_decl *enclosing; /* The field of another struct in which this one is defined. */
+    struct ir_decl *alias;     /* The typedef it is named by, if that is annotated. */
+    struct ir_annotation *annotations;
+    decl_list lock_params;
+    bool is_reentrant, is_shared, is_confined;
+
+    /* The host fills in TARGET and MEMBERS when they are first wanted. */
+    void (*complete)(struct ir_type *type);
+    void *origin;
+    uint8_t guards_within; /* The checker's memo. */
+};
+
+enum ir_decl_kind {
+    IR_FIELD,
+    IR_GLOBAL, /* Any variable of static storage. */
+    IR_LOCAL,
+    IR_PARAM,
+    IR_ROUTINE,
+    IR_TYPEDEF, /* Or a tag. */
+    IR_ENUMERATOR,
+    IR_LOCK_PARAM,
+};
+
+struct ir_decl {
+    enum ir_decl_kind kind;
+    const char *name; /* Null for an anonymous member or a temporary. */
+    site_id site;
+    struct ir_type *type;
+    bool is_public, is_defined, in_system_header;
+    bool is_const, is_atomic, is_thread_local, is_bit_field;
+    bool is_recursive;    /* A lock visibly initialised as recursive. */
+    bool prefers_writers; /* A rwlock visibly initialised so that readers wait for writers. */
+
+    struct ir_type *parent;       /* The struct of a field; the function type of a parameter. */
+    int64_t bit_offset, bit_size; /* Of a field. */
+    int64_t number;               /* An enumerator's value; the position of a (lock) parameter. */
+    struct ir_function *function; /* Of a routine. */
+
+    /* The checker turns ANNOTATIONS into the other two, and then clears it. */
+    struct ir_annotation *annotations;
+    struct discipline *discipline;
+    struct contract *contract; /* Of a routine, or of what a function pointer may hold. */
+};
+
+struct ir_type *type_target(struct ir_type *type);
+decl_list type_members(struct ir_type *type);
+static inline bool type_is_record(const struct ir_type *type)
+{
+    return type->kind == IR_STRUCT || type->kind == IR_UNION;
+}
+static inline bool type_is_lock(const struct ir_type *type)
+{
+    return type->lock != LOCK_NONE && type->lock != LOCK_OTHER_SYNC;
+}
+/* The element type under any number of array dimensions. */
+struct ir_type *type_element(struct ir_type *type);
+/* The function type of a function or a pointer to one, or null. */
+struct ir_type *type_signature(struct ir_type *type);
+/* `struct account`, `pthread_mutex_t`. */
+const char *spell_type(const struct ir_type *type);
+
+/* ---- Bodies ---- */
+
+enum ir_opcode {
+    IR_READ,   /* VAR = *ADDRESS */
+    IR_WRITE,  /* *ADDRESS = VALUE */
+    IR_CALL,   /* VAR = ADDRESS (ARGUMENTS) */
+    IR_SELECT, /* VAR = VALUE ? ARGUMENTS[0] : ARGUMENTS[1] */
+};
+
+/* Variables are numbered from 1; 0 is none. */
+struct ir_insn {
+    enum ir_opcode opcode;
+    bool is_unchecked; /* Inside RT_UNCHECKED. */
+    bool is_atomic;
+    bool is_volatile; /* A read that may give another value each time. */
+    uint32_t var;
+    site_id site;
+    term address, value;
+    /* What is read or written, or the callee's function type. Null for raw bytes, whose extent is
+       SIZE; 0 if unknown. */
+    struct ir_type *type;
+    int64_t size;
+    term_list arguments;
+};
+
+struct ir_move {
+    uint32_t var;
+    term value;
+};
+
+struct ir_edge {
+    uint32_t target;
+    bool is_default;   /* Taken when no other edge is. */
+    struct range when; /* Otherwise, taken when the block's value is in this. */
+    LIST(struct ir_move) moves; /* The target's PHIs, all at once. */
+};
+
+struct ir_block {
+    LIST(struct ir_insn) insns;
+    LIST(struct ir_edge) edges;
+    bool returns;
+    term value;   /* What is tested or returned. Without it, any edge may be taken. */
+    site_id site; /* Of that test or return. */
+};
+
+struct ir_var {
+    uint32_t block; /* Where it is defined. */
+    bool is_pointer;
+};
+
+/* Blocks are in reverse postorder, so the entry is first, and only loops have edges that do not
+   lead to a higher number. */
+struct ir_body {
+    LIST(struct ir_block) blocks;
+    LIST(struct ir_var) vars;
+    decl_list params; /* As the definition names them. */
+    site_id end;      /* The closing brace. */
+};
+
+struct ir_function {
+    struct ir_decl *decl;
+    struct ir_body *body;    /* Null if not in view. */
+    decl_list mentions;      /* The routines that it calls or takes the address of. */
+    bool is_pure, allocates; /* As its attributes say. */
+    bool is_address_taken;
+    bool runs_unseen; /* A constructor, or marked `used`: it has callers that we cannot see. */
+    struct routine_summary *summary; /* See summary.h. */
+
+    /* The checker's own. */
+    const struct known_function *known;
+    struct effects *effects;
+    uint32_t index;
+};
+
+/* A part of the initial value of a global that is an address, or a non-zero part of a lock. */
+struct ir_initializer {
+    term address, value;
+    site_id site;
+};
+
+/* One file in the plugin; in the command, one or all of them. */
+struct ir_unit {
+    const char *name;
+    LIST(struct ir_function *) functions; /* Those that are defined here. */
+    decl_list globals;                    /* The variables that are defined here. */
+    decl_list annotated;                  /* Every declaration that bears an annotation. */
+    LIST(struct ir_initializer) initializers;
+    struct place (*locate)(site_id site);
+    /* Every variable declared at file scope, for names used before their declaration. */
+    decl_list (*file_scope)(void);
+};
+
+#endif

@@ -1,0 +1,68 @@
+/* What the checker learns of each function that matters beyond it: where it blocks, calls and
+   starts threads, and under which locks. The passes in program/ work from this alone, on one file
+   in the plugin and on many in the command.
+
+   Steps are local: what a callee does is in the callee's summary. Terms are over the function's
+   own parameters, globals, and variables that mean nothing outside it. A place that is reached
+   with different locks gives one step for each. */
+#ifndef RACETYPE_SUMMARY_H
+#define RACETYPE_SUMMARY_H
+
+#include "ir.h"
+
+struct held_lock {
+    term lock; /* May contain an EACH: every lock of an array. */
+    enum lock_mode mode;
+    site_id site;
+    bool from_caller; /* Held on entry, as the contract says. */
+};
+
+/* A comparison known at a step: LESSER <= GREATER. */
+struct ordering {
+    term lesser, greater;
+};
+
+enum step_kind {
+    STEP_BLOCK,   /* Waits for the lock TARGET in MODE. A condition wait's mutex is not in HELD. */
+    STEP_EXCLUDE, /* Calls something that must not be called with TARGET held. */
+    STEP_CALL,    /* Calls TARGET: a function's address, or a pointer from somewhere. */
+    STEP_ONCE,    /* Calls TARGET, or waits for whoever does; ARGUMENTS[0] is the flag. */
+    STEP_SPAWN,   /* Starts a thread in TARGET with ARGUMENTS[0]. */
+    STEP_JOIN,    /* Waits for the thread whose handle is TARGET, started at STARTED if known. */
+    STEP_STORE,   /* Stores the pointer ARGUMENTS[0] at TARGET: a function's or a lock's address. */
+    STEP_RETURN,  /* Returns; TARGET is the result, if a pointer. */
+    STEP_READ,    /* These two only when accesses are recorded. Then STEP_STORE covers every */
+    STEP_WRITE,   /* pointer, and TARGET is the address. */
+};
+
+struct step {
+    enum step_kind kind;
+    enum lock_mode mode;
+    site_id site;
+    term target;
+    term_list arguments; /* Null where an argument is of no interest. */
+    uint32_t result;     /* The variable that a call defines. */
+    const struct ir_insn *insn; /* Null once stored in an object. */
+
+    LIST(struct held_lock) held;
+    term_list released; /* The caller's locks that have been let go by now. */
+    LIST(struct ordering) orderings;
+
+    /* An instruction's steps share a POSITION. One step can come after another only if its
+       position is at least the other's LOOP_START, which is the position itself outside loops. */
+    uint32_t position, loop_start;
+    bool in_loop;
+    /* Positions of the spawns, and of calls of functions in view, whose threads may be running.
+       A call of a function out of view is never listed, though it may have left threads. */
+    LIST(uint32_t) running;
+    uint32_t started; /* Such a position, or 0: positions start at 1. */
+
+    bool is_unchecked; /* Inside RT_UNCHECKED. */
+    bool is_atomic, is_private; /* Of an access; private by rule 6. */
+};
+
+struct routine_summary {
+    LIST(struct step) steps;
+};
+
+#endif
