@@ -1,38 +1,47 @@
-/* Arenas are libiberty's obstacks; lists and formatted text grow inside them. */
+/* Arenas are libiberty's object allocators; lists and formatted text grow inside them. */
 #include "base.h"
 
 #include <libiberty/libiberty.h>
-#include <libiberty/obstack.h>
+#include <libiberty/objalloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-
-enum { CHUNK_SIZE = 32 * 1024, FIRST_CAPACITY = 4 };
+enum { FIRST_CAPACITY = 4 };
 
 struct arena {
-    struct obstack stack;
+    struct objalloc *objects;
     void *bottom;
 };
+
+static void *take(struct arena *arena, size_t size)
+{
+    void *memory = objalloc_alloc(arena->objects, size);
+    if (!memory)
+        xmalloc_failed(size);
+    return memory;
+}
 
 struct arena *arena_new(void)
 {
     struct arena *arena = XNEW(struct arena);
-    obstack_specify_allocation(&arena->stack, CHUNK_SIZE, sizeof(void *), xmalloc, free);
-    arena->bottom = obstack_alloc(&arena->stack, 1);
+    arena->objects = objalloc_create();
+    if (!arena->objects)
+        xmalloc_failed(sizeof *arena->objects);
+    arena->bottom = take(arena, 1);
     return arena;
 }
 
 void arena_free(struct arena *arena)
 {
-    obstack_free(&arena->stack, NULL);
+    objalloc_free(arena->objects);
     free(arena);
 }
 
 void arena_clear(struct arena *arena)
 {
-    obstack_free(&arena->stack, arena->bottom);
-    arena->bottom = obstack_alloc(&arena->stack, 1);
+    objalloc_free_block(arena->objects, arena->bottom);
+    arena->bottom = take(arena, 1);
 }
 
 struct arena *lasting(void)
@@ -45,23 +54,23 @@ struct arena *lasting(void)
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
-    return memset(obstack_alloc(&arena->stack, size), 0, size);
+    return memset(take(arena, size), 0, size);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
-    return size ? memcpy(obstack_alloc(&arena->stack, size), data, size) : NULL;
+    return size ? memcpy(take(arena, size), data, size) : NULL;
 }
 
 char *arena_text(struct arena *arena, const char *text, size_t length)
 {
-    return obstack_copy0(&arena->stack, text, length);
+    return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
 void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
 {
     *capacity = count < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * count;
-    void *grown = obstack_alloc(&arena->stack, *capacity * size);
+    void *grown = take(arena, *capacity * size);
     return count ? memcpy(grown, items, count * size) : grown;
 }
 

@@ -8,20 +8,13 @@ static const struct {
     const char *name;
     int cwe;
 } tags[TAG_COUNT] = {
-    [TAG_UNGUARDED] = {"unguarded", 414},
-    [TAG_REQUIRES] = {"requires", 414},
-    [TAG_EXCLUDES] = {"excludes", 667},
-    [TAG_DOUBLE_LOCK] = {"double-lock", 764},
-    [TAG_NOT_HELD] = {"not-held", 832},
-    [TAG_LEAK] = {"leak", 667},
-    [TAG_ORDER] = {"order", 833},
-    [TAG_BINDING] = {"binding", 413},
-    [TAG_CONTRACT] = {"contract", 667},
-    [TAG_SHARING] = {"sharing", 820},
-    [TAG_ANNOTATION] = {"annotation", 0},
-    [TAG_LIMIT] = {"limit", 0},
-    [TAG_RACE] = {"race", 362},
-    [TAG_DEADLOCK] = {"deadlock", 833},
+    [TAG_UNGUARDED] = {"unguarded", 414}, [TAG_REQUIRES] = {"requires", 414},
+    [TAG_EXCLUDES] = {"excludes", 667},   [TAG_DOUBLE_LOCK] = {"double-lock", 764},
+    [TAG_NOT_HELD] = {"not-held", 832},   [TAG_LEAK] = {"leak", 667},
+    [TAG_ORDER] = {"order", 833},         [TAG_BINDING] = {"binding", 413},
+    [TAG_CONTRACT] = {"contract", 667},   [TAG_SHARING] = {"sharing", 820},
+    [TAG_ANNOTATION] = {"annotation", 0}, [TAG_LIMIT] = {"limit", 0},
+    [TAG_RACE] = {"race", 362},           [TAG_DEADLOCK] = {"deadlock", 833},
 };
 
 const char *tag_name(enum tag tag)

@@ -51,7 +51,8 @@ void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capa
     } while (0)
 /* ITEM points at each element in turn. The list must not grow meanwhile. */
 #define list_each(item, list)                                                                      \
-    for (__typeof__(*(list).at) *item = (list).at, *item##_end = item ? item + (list).count : item; \
+    for (__typeof__(*(list).at) *item = (list).at,                                                 \
+                                *item##_end = item ? item + (list).count : item;                   \
          item != item##_end; item++)
 
 /* A hash map to pointers, keyed by address or by string. It lives in its arena, and does not
@@ -63,7 +64,8 @@ void *map_get(struct map *map, const void *key);
 /* Where KEY's value is kept; null at first. The place stays valid as the map grows. */
 void **map_slot(struct map *map, const void *key);
 
-/* A directed graph whose node N has the successors targets[first[N]] to targets[first[N + 1] - 1]. */
+/* A directed graph whose node N has the successors targets[first[N]] to targets[first[N + 1] - 1].
+ */
 struct digraph {
     uint32_t node_count;
     const uint32_t *first, *targets;

@@ -53,9 +53,9 @@ struct ir_annotation {
     enum annotation_kind kind;
     const char *text; /* The arguments, macros expanded. */
     site_id site;
-    site_id declaration;         /* Which of several declarations of one thing bears it. */
-    LIST(const char *) params;   /* The names that this declaration gives the parameters. */
-    decl_list visible;           /* What the words of TEXT meant at that point of the file. */
+    site_id declaration;       /* Which of several declarations of one thing bears it. */
+    LIST(const char *) params; /* The names that this declaration gives the parameters. */
+    decl_list visible;         /* What the words of TEXT meant at that point of the file. */
     struct ir_annotation *next;
 };
 
@@ -99,8 +99,8 @@ enum clause_kind {
 struct clause {
     enum clause_kind kind;
     enum lock_mode mode;
-    term subject;       /* A lock, or the pointer that is unshared. */
-    term tested;        /* If not null, the clause applies only when this is in WHEN. */
+    term subject; /* A lock, or the pointer that is unshared. */
+    term tested;  /* If not null, the clause applies only when this is in WHEN. */
     struct range when;
     site_id site, declaration;
 };
@@ -120,7 +120,7 @@ enum lock_kind {
     LOCK_MUTEX,
     LOCK_RECURSIVE,
     LOCK_RWLOCK,
-    LOCK_DECLARED, /* RT_LOCKABLE. */
+    LOCK_DECLARED,   /* RT_LOCKABLE. */
     LOCK_OTHER_SYNC, /* No lock, but safe to share: a condition, a semaphore, a once flag. */
 };
 
@@ -229,8 +229,8 @@ struct ir_move {
 
 struct ir_edge {
     uint32_t target;
-    bool is_default;   /* Taken when no other edge is. */
-    struct range when; /* Otherwise, taken when the block's value is in this. */
+    bool is_default;            /* Taken when no other edge is. */
+    struct range when;          /* Otherwise, taken when the block's value is in this. */
     LIST(struct ir_move) moves; /* The target's PHIs, all at once. */
 };
 

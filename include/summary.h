@@ -40,8 +40,8 @@ struct step {
     enum lock_mode mode;
     site_id site;
     term target;
-    term_list arguments; /* Null where an argument is of no interest. */
-    uint32_t result;     /* The variable that a call defines. */
+    term_list arguments;        /* Null where an argument is of no interest. */
+    uint32_t result;            /* The variable that a call defines. */
     const struct ir_insn *insn; /* Null once stored in an object. */
 
     LIST(struct held_lock) held;
@@ -57,7 +57,7 @@ struct step {
     LIST(uint32_t) running;
     uint32_t started; /* Such a position, or 0: positions start at 1. */
 
-    bool is_unchecked; /* Inside RT_UNCHECKED. */
+    bool is_unchecked;          /* Inside RT_UNCHECKED. */
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
 };
 

@@ -1,0 +1,92 @@
+/* Questions about types, and about what an address points at. */
+#include "ir.h"
+
+static void complete(struct ir_type *type)
+{
+    void (*fill)(struct ir_type *) = type->complete;
+    type->complete = NULL;
+    if (fill)
+        fill(type);
+}
+
+struct ir_type *type_target(struct ir_type *type)
+{
+    complete(type);
+    return type->target;
+}
+
+decl_list type_members(struct ir_type *type)
+{
+    complete(type);
+    return type->members;
+}
+
+struct ir_type *type_element(struct ir_type *type)
+{
+    while (type->kind == IR_ARRAY)
+        type = type_target(type);
+    return type;
+}
+
+struct ir_type *type_signature(struct ir_type *type)
+{
+    if (type->kind == IR_POINTER)
+        type = type_target(type);
+    return type->kind == IR_FUNCTION ? type : NULL;
+}
+
+static struct ir_type *pointee_of(struct ir_type *pointer)
+{
+    struct ir_type *target = pointer && pointer->kind == IR_POINTER ? type_target(pointer) : NULL;
+    return target && target->kind != IR_VOID ? target : NULL;
+}
+
+static struct ir_type *element_at(term address)
+{
+    struct ir_type *base = term_pointee(address->left);
+    if (!base)
+        return NULL;
+    /* The stride tells which dimension is indexed. */
+    while (base->kind == IR_ARRAY && type_target(base)->size >= address->number)
+        if ((base = type_target(base))->size == address->number)
+            return base;
+    int64_t index;
+    if (term_is_constant(address->right, &index) && address->number == 1) {
+        base = type_element(base);
+        return base->size && index % base->size == 0 ? base : NULL;
+    }
+    return base->size == address->number ? base : NULL;
+}
+
+struct ir_type *term_pointee(term address)
+{
+    struct ir_type *type;
+    switch (address->kind) {
+    case TERM_GLOBAL:
+    case TERM_LOCAL:
+    case TERM_FIELD:
+        return address->decl->type;
+    case TERM_NAMED:
+        type = pointee_of(address->decl->type);
+        return type ? type : term_pointee(address->left);
+    case TERM_INDEX:
+        return element_at(address);
+    case TERM_OUTER:
+        return address->decl->parent;
+    case TERM_LOAD:
+        type = term_pointee(address->left);
+        type = pointee_of(type ? type_element(type) : NULL);
+        return type || !address->right ? type : term_pointee(address->right);
+    default:
+        return NULL;
+    }
+}
+
+struct ir_decl *term_decl(term address)
+{
+    while (address->kind == TERM_NAMED || address->kind == TERM_INDEX)
+        address = address->left;
+    bool has_decl =
+        address->kind == TERM_FIELD || address->kind == TERM_GLOBAL || address->kind == TERM_LOCAL;
+    return has_decl ? address->decl : NULL;
+}
