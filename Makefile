@@ -5,8 +5,9 @@ CC = gcc
 endif
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
+VERSION := $(file <VERSION)
 WARNINGS = -Wall -Wextra -Werror
-COMMON = -Iinclude -D_GNU_SOURCE -fPIC -fvisibility=hidden -MMD -MP $(WARNINGS)
+COMMON = -Iinclude -D_GNU_SOURCE -DRACETYPE_VERSION=\"$(VERSION)\" -fPIC -fvisibility=hidden -MMD -MP $(WARNINGS)
 PLUGIN_HEADERS = $(shell $(CC) -print-file-name=plugin)/include
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
