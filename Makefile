@@ -1,38 +1,52 @@
-# Builds the plugin and the command into $(BUILD).
+# Builds the plugin and the command into $(BUILD), for the GCC that $(CC) names.
 BUILD ?= build
 ifeq ($(origin CC),default)
 CC = gcc
 endif
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
-VERSION := $(file <VERSION)
 WARNINGS = -Wall -Wextra -Werror
-COMMON = -Iinclude -D_GNU_SOURCE -DRACETYPE_VERSION=\"$(VERSION)\" -fPIC -fvisibility=hidden -MMD -MP $(WARNINGS)
-PLUGIN_HEADERS = $(shell $(CC) -print-file-name=plugin)/include
+VERSION := $(file <VERSION)
+
+all: $(BUILD)/racetype.so $(BUILD)/racetype
+
+include packaging/toolchain.mk
+
+COMMON = -Iinclude -D_GNU_SOURCE -DRACETYPE_VERSION=\"$(VERSION)\" -fPIC -fvisibility=hidden \
+	$(WARNINGS) $(CPPFLAGS)
+C_OPTIONS = -std=c11 $(COMMON) $(CFLAGS)
+CXX_OPTIONS = -fno-exceptions -fno-rtti -isystem $(PLUGIN_HEADERS) $(COMMON) $(CXXFLAGS)
+LIBS = -l:libiberty.a -ldw -lelf -ljansson
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 CORE = $(call objects,base/*.c ir/*.c plugin/*.c program/*.c)
 ADAPTER = $(call objects,plugin/gcc/*.cc)
 TOOL = $(call objects,tool/*.c)
 
-all: $(BUILD)/racetype.so $(BUILD)/racetype
-
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(COMMON) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(HOST_CC) $(C_OPTIONS) $(SANITIZE) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.o: %.cc
+$(BUILD)/obj/%.o: %.cc $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(CXX) $(COMMON) -fno-exceptions -fno-rtti -isystem $(PLUGIN_HEADERS) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+	$(HOST_CXX) $(CXX_OPTIONS) -MMD -MP -c $< -o $@
 
 $(BUILD)/core.a: $(CORE)
 	rm -f $@ && $(AR) rcs $@ $^
 
+# Linked as C: loading the shared libstdc++ would cost each compile more than most checks do.
 $(BUILD)/racetype.so: $(ADAPTER) $(BUILD)/core.a
-	$(CC) -shared $(LDFLAGS) -Wl,--exclude-libs,ALL $^ -l:libiberty.a -l:libsupc++.a -o $@
+	$(HOST_CC) -shared $(SANITIZE) $(LDFLAGS) -Wl,--exclude-libs,ALL $^ \
+		-l:libiberty.a -l:libsupc++.a -o $@
 
 $(BUILD)/racetype: $(TOOL) $(BUILD)/core.a
-	$(CC) $(LDFLAGS) $^ -l:libiberty.a -ldw -lelf -ljansson -o $@
+	$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+include testsuite/check.mk
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
-.PHONY: all
+.PHONY: all clean
+.DELETE_ON_ERROR:
