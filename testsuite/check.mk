@@ -3,11 +3,38 @@
 # Tests may load the plugin through another command than $(CC).
 TEST_CC = $(CC)
 
-check: all
+check: all | $(filter deps,$(MAKECMDGOALS))
 	@$(NEEDS) verify check
 	@CC='$(TEST_CC)' CXX='$(CXX)' TOP='$(CURDIR)' BUILD='$(abspath $(BUILD))' \
 		PLUGIN='$(abspath $(BUILD))/racetype.so' RACETYPE='$(abspath $(BUILD))/racetype' \
 		HOST_CC='$(HOST_CC) -std=c11 -D_GNU_SOURCE -I$(CURDIR)/include $(CFLAGS) $(SANITIZE)' \
 		LIBS='$(abspath $(BUILD))/core.a $(LIBS)' SANITIZE='$(SANITIZE)' testsuite/run $(TESTS)
 
-.PHONY: check
+OTHER_GCCS = 11 13 14 15 16 aarch64
+
+check-gcc-%:
+	+testsuite/with-gcc $* check
+
+check-all: check $(addprefix check-gcc-,$(OTHER_GCCS))
+
+# A sanitized plugin needs the sanitizer's run-time library in cc1 from its start. Nothing frees
+# the lasting arena, and GCC frees little, so leaks are not looked for.
+SANITIZED = $(abspath $(BUILD))-sanitized
+check-sanitized:
+	@mkdir -p $(SANITIZED)
+	printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$$@"\n' \
+		"$$($(CC) -print-file-name=libasan.so)" '$(CC)' >$(SANITIZED)/gcc
+	chmod +x $(SANITIZED)/gcc
+	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+		$(MAKE) check BUILD=$(SANITIZED) TEST_CC=$(SANITIZED)/gcc CFLAGS='-O1 -g' \
+		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+
+kernel: all | $(filter deps,$(MAKECMDGOALS))
+	@$(NEEDS) verify kernel
+	CC='$(CC)' testsuite/stress/kernel $(abspath $(BUILD))/racetype.so $(BUILD)/kernel
+
+lint: | $(filter deps,$(MAKECMDGOALS))
+	@$(NEEDS) verify build lint
+	@C_OPTIONS='$(C_OPTIONS)' CXX_OPTIONS='$(CXX_OPTIONS)' .ci/lint
+
+.PHONY: check check-all check-sanitized kernel lint
