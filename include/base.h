@@ -60,6 +60,8 @@ void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capa
 struct map;
 struct map *map_new(struct arena *arena);
 struct map *map_new_by_text(struct arena *arena);
+/* Keys are SIZE bytes without padding, and this kind of map does copy them. */
+struct map *map_new_by_bytes(struct arena *arena, size_t size);
 void *map_get(struct map *map, const void *key);
 /* Where KEY's value is kept; null at first. The place stays valid as the map grows. */
 void **map_slot(struct map *map, const void *key);

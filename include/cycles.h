@@ -33,6 +33,8 @@ struct cycle_query {
     /* Whether the thread at FIRST has to wait for the one at SECOND, which holds the lock that it
        wants: a reader may not. Asked of each edge and the next. */
     witness_test *must_wait;
+    /* If not null, has the last word on a whole cycle. */
+    bool (*can_close)(const struct cycle *cycle, void *context);
     void *context;
     /* If set, every cycle is found, once for each choice among parallel edges. If not, a step from
        one node to another appears in one cycle only, and each cycle that is left out shares a step

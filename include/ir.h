@@ -74,6 +74,7 @@ struct discipline {
     struct lock_set guards, pointee_guards, binding;
     struct lock_set before, after; /* Declared order. */
     bool any_lock, readonly, reentrant;
+    bool ordered; /* Locks of this class are nested in an order that the user vouches for. */
 };
 
 /* A claim about a value: it lies in LOW..HIGH, or OUTSIDE of that. */
@@ -264,6 +265,8 @@ struct ir_function {
     bool is_address_taken;
     bool runs_unseen; /* A constructor, or marked `used`: it has callers that we cannot see. */
     struct routine_summary *summary; /* See summary.h. */
+    uint32_t file;                   /* Tells apart the files of a whole program. */
+    struct ir_function *rival;       /* Another file's definition of the same name. */
 
     /* The checker's own. */
     const struct known_function *known;

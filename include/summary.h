@@ -22,17 +22,23 @@ struct ordering {
     term lesser, greater;
 };
 
+/* A step is reached only when parameter PARAM is in WHEN. */
+struct precondition {
+    uint32_t param;
+    struct range when;
+};
+
 enum step_kind {
     STEP_BLOCK,   /* Waits for the lock TARGET in MODE. A condition wait's mutex is not in HELD. */
     STEP_EXCLUDE, /* Calls something that must not be called with TARGET held. */
     STEP_CALL,    /* Calls TARGET: a function's address, or a pointer from somewhere. */
     STEP_ONCE,    /* Calls TARGET, or waits for whoever does; ARGUMENTS[0] is the flag. */
-    STEP_SPAWN,   /* Starts a thread in TARGET with ARGUMENTS[0]. */
-    STEP_JOIN,    /* Waits for the thread whose handle is TARGET, started at STARTED if known. */
-    STEP_STORE,   /* Stores the pointer ARGUMENTS[0] at TARGET: a function's or a lock's address. */
-    STEP_RETURN,  /* Returns; TARGET is the result, if a pointer. */
-    STEP_READ,    /* These two only when accesses are recorded. Then STEP_STORE covers every */
-    STEP_WRITE,   /* pointer, and TARGET is the address. */
+    STEP_SPAWN,  /* Starts a thread in TARGET with ARGUMENTS[0]; its handle goes to ARGUMENTS[1]. */
+    STEP_JOIN,   /* Waits for the thread whose handle is TARGET, started at STARTED if known. */
+    STEP_STORE,  /* Stores the pointer ARGUMENTS[0] at TARGET: a function's or a lock's address. */
+    STEP_RETURN, /* Returns; TARGET is the result, if a pointer. */
+    STEP_READ,   /* These two only when accesses are recorded. Then STEP_STORE covers every */
+    STEP_WRITE,  /* pointer, and TARGET is the address. */
 };
 
 struct step {
@@ -47,6 +53,7 @@ struct step {
     LIST(struct held_lock) held;
     term_list released; /* The caller's locks that have been let go by now. */
     LIST(struct ordering) orderings;
+    LIST(struct precondition) preconditions;
 
     /* An instruction's steps share a POSITION. One step can come after another only if its
        position is at least the other's LOOP_START, which is the position itself outside loops. */
@@ -61,8 +68,15 @@ struct step {
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
 };
 
+/* The pointer VAR is one of VALUES. Merges of one BLOCK list theirs in the same order. */
+struct merge {
+    uint32_t var, block;
+    term_list values;
+};
+
 struct routine_summary {
     LIST(struct step) steps;
+    LIST(struct merge) merges;
 };
 
 #endif

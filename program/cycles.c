@@ -30,6 +30,7 @@ struct search {
     uint32_t round, start, beyond; /* BEYOND is the least distance of an unmeasured node. */
 
     uint32_t *path, *cursor, depth; /* Edges, and where in OUT each node of the path has got to. */
+    const void **witnesses;
     int64_t work_left, cycles_left;
 };
 
@@ -127,17 +128,21 @@ static void step_back(struct search *search)
 
 static void close_cycle(struct search *search, uint32_t last)
 {
-    struct cycle cycle = {search->depth + 1,
-                          NEW_ARRAY(search->arena, const void *, search->depth + 1)};
+    const struct cycle_query *query = search->query;
+    struct cycle cycle = {search->depth + 1, search->witnesses};
     search->path[search->depth] = last;
-    for (uint32_t i = 0; i < cycle.length; i++) {
+    for (uint32_t i = 0; i < cycle.length; i++)
         cycle.witnesses[i] = edge_at(search, search->path[i])->witness;
-        if (!search->query->finds_all)
-            retire_parallels(search, edge_at(search, search->path[i]));
-    }
+    if (query->can_close && !query->can_close(&cycle, query->context))
+        return;
+    cycle.witnesses = arena_copy(search->arena, cycle.witnesses, cycle.length * sizeof(void *));
     list_push(search->arena, &search->result.found, cycle);
     search->cycles_left--;
-    while (!search->query->finds_all && search->depth)
+    if (query->finds_all)
+        return;
+    for (uint32_t i = 0; i < cycle.length; i++)
+        retire_parallels(search, edge_at(search, search->path[i]));
+    while (search->depth)
         step_back(search);
 }
 
@@ -253,6 +258,7 @@ struct cycles find_cycles(struct arena *arena, const struct cycle_query *query)
         .queue = NEW_ARRAY(scratch, uint32_t, count),
         .on_path = NEW_ARRAY(scratch, bool, count),
         .path = NEW_ARRAY(scratch, uint32_t, count + 1),
+        .witnesses = NEW_ARRAY(scratch, const void *, count + 1),
         .cursor = NEW_ARRAY(scratch, uint32_t, count + 1),
     };
     for (uint32_t part = 0; part < parts.count; part++) {
