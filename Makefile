@@ -42,11 +42,15 @@ $(BUILD)/racetype.so: $(ADAPTER) $(BUILD)/core.a
 $(BUILD)/racetype: $(TOOL) $(BUILD)/core.a
 	$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@
 
+demo: all
+	@samples/demo '$(CC)' $(BUILD)
+
 clean:
 	rm -rf $(BUILD)
 
+include packaging/install.mk
 include testsuite/check.mk
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
-.PHONY: all clean
+.PHONY: all demo clean
 .DELETE_ON_ERROR:
