@@ -1,0 +1,102 @@
+/* Which functions are started from outside the code in view.
+
+   Without `main`, that is whatever another file could name or be handed. With it, the calls in
+   view decide, and only a function whose address goes where we cannot follow is started from
+   outside: by the C library, say. */
+#include "calls.h"
+
+#include <string.h>
+
+enum exposure { CALLED = 1, CALLED_BY_ADDRESS = 2, STORED = 4, HANDED_OUT = 8 };
+
+struct census {
+    struct call_graph *graph;
+    struct map *exposures;
+};
+
+static void expose(struct census *census, struct ir_function *function, enum exposure how)
+{
+    if (!function)
+        return;
+    void **slot = map_slot(census->exposures, function);
+    if (!*slot)
+        *slot = NEW(census->graph->arena, unsigned);
+    *(unsigned *)*slot |= how;
+}
+
+/* The checker gives a step of its own to a callback that is only called during a call. */
+static bool is_called_during(const struct routine *routine, const struct step *step,
+                             const struct ir_function *callback)
+{
+    const struct routine_summary *summary = routine->function->summary;
+    while (step > summary->steps.at && step[-1].position == step->position)
+        step--;
+    for (const struct step *other = step;
+         other < summary->steps.at + summary->steps.count && other->position == step->position;
+         other++)
+        if (step_calls(other) && function_at(routine_bind(routine, other->target)) == callback)
+            return true;
+    return false;
+}
+
+static void survey_step(struct census *census, const struct routine *routine,
+                        const struct step *step)
+{
+    struct ir_function *callee = step->kind == STEP_CALL ? function_at(step->target) : NULL;
+    if (step->kind == STEP_RETURN && step->target)
+        expose(census, function_at(step->target), STORED);
+    if (step->kind != STEP_STORE && (!callee || callee->summary))
+        return;
+    list_each (argument, step->arguments) {
+        if (!*argument || (!routine->is_specialised && !((*argument)->traits & HAS_GLOBAL)))
+            continue;
+        struct ir_function *callback = function_at(routine_bind(routine, *argument));
+        if (callback && is_called_during(routine, step, callback))
+            expose(census, callback, CALLED_BY_ADDRESS);
+        else
+            expose(census, callback, callee ? HANDED_OUT : STORED);
+    }
+}
+
+static bool is_main(const struct ir_function *function)
+{
+    return function->decl->is_public && strcmp(function->decl->name, "main") == 0;
+}
+
+static enum entry entry_of(const struct ir_function *function, unsigned exposure, bool has_main)
+{
+    if (is_main(function))
+        return ENTRY_MAIN;
+    bool is_lost = function->is_address_taken && !(exposure & CALLED_BY_ADDRESS);
+    bool is_open = function->decl->is_public || exposure & STORED || !(exposure & CALLED);
+    return function->runs_unseen || exposure & HANDED_OUT || is_lost || (is_open && !has_main)
+               ? ENTRY_OUTSIDE
+               : ENTRY_NONE;
+}
+
+void find_entries(struct call_graph *graph)
+{
+    struct census census = {graph, map_new(graph->arena)};
+    bool has_main = false;
+    list_each (initializer, graph->unit->initializers)
+        expose(&census, function_at(initializer->value), STORED);
+    list_each (each, graph->routines) {
+        const struct routine *routine = *each;
+        has_main |= is_main(routine->function);
+        list_each (step, routine->function->summary->steps)
+            survey_step(&census, routine, step);
+        unsigned exposure = 0;
+        list_each (caller, routine->callers) {
+            const struct step *step = (*caller)->step;
+            bool is_by_name = step->kind == STEP_CALL && function_at(step->target);
+            if ((*caller)->caller->function != routine->function || !is_by_name)
+                exposure |= is_by_name ? CALLED : CALLED | CALLED_BY_ADDRESS;
+        }
+        expose(&census, routine->function, exposure);
+    }
+    list_each (routine, graph->routines)
+        if (!(*routine)->is_specialised) {
+            const unsigned *exposure = map_get(census.exposures, (*routine)->function);
+            (*routine)->entry = entry_of((*routine)->function, *exposure, has_main);
+        }
+}

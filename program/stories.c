@@ -1,0 +1,270 @@
+/* Wording the findings of the order pass. Each nesting is told as one thread's story: it takes
+   this lock here, calls that, and waits there. */
+#include "order.h"
+
+/* Longer chains of calls are cut in the middle. */
+enum { CALLS_AT_EACH_END = 6 };
+
+struct teller {
+    struct finding *finding;
+    uint32_t story;
+    const char *who;
+};
+
+static PRINTF_LIKE(3, 4) void tell(struct teller *teller, site_id site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    finding_add_note(teller->finding, site, "%s", text_vformat(format, arguments))->story =
+        teller->story;
+    va_end(arguments);
+}
+
+static const char *name_of(const struct routine *routine)
+{
+    return routine->function->decl->name;
+}
+
+/* The source's words, unless they are a bare pointer to a lock that has a better name. */
+static const char *spell_lock(term lock, const struct lock_node *node)
+{
+    if (!lock || (node->address && !term_is_fixed(lock)))
+        return spell_node(node);
+    return spell_object(lock);
+}
+
+static const char *held_name(const struct nesting *nesting)
+{
+    return spell_lock(nesting->held->lock, nesting->from);
+}
+
+static const char *wanted_name(const struct wait *wait)
+{
+    return spell_lock(wait->lock, wait->node);
+}
+
+static void tell_call(struct teller *teller, const char *who, const struct call *call)
+{
+    const struct step *step = call->step;
+    const char *callee = name_of(call->callee);
+    if (step->kind == STEP_JOIN)
+        tell(teller, step->site, "%s joins a thread that runs '%s'", who, callee);
+    else if (step->kind == STEP_ONCE)
+        tell(teller, step->site, "%s waits for the once-routine '%s'", who, callee);
+    else if (function_at(step->target))
+        tell(teller, step->site, "%s calls '%s'", who, callee);
+    else
+        tell(teller, step->site, "%s calls '%s' through '%s'", who, callee,
+             spell_value(step->target));
+}
+
+static site_id exclusion_site(const struct wait *wait)
+{
+    return wait->step ? wait->step->site : wait->routine->function->decl->site;
+}
+
+static void tell_wait(struct teller *teller, const struct wait *wait)
+{
+    uint32_t count = 0, told = 0;
+    for (const struct wait *link = wait; link->call; link = link->inner)
+        count++;
+    const struct wait *last = wait;
+    for (; last->call; last = last->inner, told++) {
+        const char *who = told ? "... which" : "... then";
+        if (told < CALLS_AT_EACH_END || count - told <= CALLS_AT_EACH_END)
+            tell_call(teller, who, last->call);
+        else if (told == CALLS_AT_EACH_END)
+            tell(teller, last->step->site, "... which, %u calls further on,",
+                 count - 2 * CALLS_AT_EACH_END);
+    }
+    const char *name = wanted_name(last->lock && term_decl(last->lock) ? last : wait);
+    if (wait->is_exclusion)
+        tell(teller, exclusion_site(last), "... where '%s' must not be held", name);
+    else
+        tell(teller, last->step->site, "... and waits for '%s'%s", name,
+             last->mode == MODE_SHARED ? " as a reader" : "");
+}
+
+static void tell_nesting(struct teller *teller, const struct nesting *nesting)
+{
+    const struct held_lock *held = nesting->held;
+    const struct routine *routine = nesting->wait->routine;
+    const char *mode = held->mode == MODE_SHARED ? " as a reader" : "";
+    if (held->from_caller)
+        tell(teller, routine->function->decl->site, "%s enters '%s' holding '%s'%s", teller->who,
+             name_of(routine), held_name(nesting), mode);
+    else
+        tell(teller, held->site, "%s takes '%s'%s in '%s'", teller->who, held_name(nesting), mode,
+             name_of(routine));
+    tell_wait(teller, nesting->wait);
+}
+
+/* The calls that chose the locks, if the routine was given them. */
+static void tell_approach(struct teller *teller, const struct context *context, unsigned most)
+{
+    if (!most || !context->routine->is_specialised || !context->call ||
+        context->call->step->kind == STEP_SPAWN)
+        return;
+    tell_approach(teller, context->outer, most - 1);
+    tell_call(teller, teller->who, context->call);
+}
+
+static void tell_edge(struct finding *finding, const struct order_edge *edge, uint32_t story,
+                      const struct order_edge *previous)
+{
+    const struct routine *thread = moment_thread(edge->moment);
+    const struct call *spawn = moment_spawn(edge->moment);
+    struct teller teller = {finding, story, previous ? "another thread" : "one thread"};
+    if (spawn) {
+        bool is_second = previous && moment_thread(previous->moment) == thread;
+        teller.who = text_format("%sthread '%s'", is_second ? "another " : "", name_of(thread));
+        tell(&teller, spawn->step->site, "%s is started here", teller.who);
+    } else if (thread) {
+        teller.who = "the main thread";
+    }
+    tell_approach(&teller, edge->context, CALLS_AT_EACH_END);
+    for (const struct descent *descent = edge->descent; descent; descent = descent->next)
+        tell_call(&teller, teller.who, descent->call);
+    tell_nesting(&teller, edge->nesting);
+}
+
+/* Null if that place has a finding about ABOUT already. */
+static struct finding *add_finding(struct order *order, enum tag tag, const struct nesting *nesting,
+                                   const void *about, const char *text)
+{
+    site_id site = nesting->wait->step->site;
+    void **slot = map_slot(order->reported, (uint64_t[]){site, (uintptr_t)about});
+    if (*slot)
+        return NULL;
+    struct finding *finding = *slot = finding_add(order->findings, tag, site, "%s", text);
+    finding->function = name_of(nesting->wait->routine);
+    return finding;
+}
+
+static void mark_arc(struct order *order, const struct nesting *nesting)
+{
+    struct arc *arc = arc_between(order, nesting->from, nesting->wait->node);
+    if (!arc->is_reported)
+        arc->example = nesting;
+    arc->is_reported = true;
+}
+
+/* What the holder does at its own step: `taking 'b'`, `calling 'f', which takes 'b',`. */
+static const char *spell_deed(const struct wait *wait)
+{
+    if (!wait->call)
+        return text_format("taking '%s'", wanted_name(wait));
+    const char *verb = wait->step->kind == STEP_JOIN ? "joining" : "calling";
+    return text_format("%s '%s', which %s '%s',", verb, name_of(wait->call->callee),
+                       wait->is_exclusion ? "excludes" : "takes", wanted_name(wait));
+}
+
+void report_retaking(struct order *order, const struct nesting *nesting)
+{
+    const struct wait *wait = nesting->wait;
+    enum tag tag = wait->is_exclusion                     ? TAG_EXCLUDES
+                   : wait->is_in_join || wait->is_in_once ? TAG_ORDER
+                                                          : TAG_DOUBLE_LOCK;
+    const char *text = text_format("%s while '%s' is held", spell_deed(wait), held_name(nesting));
+    struct finding *finding = add_finding(order, tag, nesting, nesting->from->class, text);
+    if (finding)
+        tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
+}
+
+static void tell_declarations(struct finding *finding, declared_list path)
+{
+    for (uint32_t i = path.count; i-- > 0;)
+        finding_add_note(finding, path.at[i]->site, "'%s' is declared to come before '%s'",
+                         spell_class(path.at[i]->earlier), spell_class(path.at[i]->later));
+}
+
+void report_declared_order(struct order *order, const struct nesting *nesting, declared_list path)
+{
+    const char *text = text_format("%s while holding '%s' breaks the declared order",
+                                   spell_deed(nesting->wait), held_name(nesting));
+    struct finding *finding = add_finding(order, TAG_ORDER, nesting, nesting->from->class, text);
+    mark_arc(order, nesting);
+    if (!finding)
+        return;
+    tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
+    tell_declarations(finding, path);
+}
+
+void report_contradiction(struct order *order, declared_list path)
+{
+    tell_declarations(finding_add(order->findings, TAG_ORDER, path.at[0]->site,
+                                  "the declared order puts '%s' before itself",
+                                  spell_class(path.at[0]->later)),
+                      path);
+}
+
+/* The rarest nesting is likeliest to be the mistake; among equals, the latest. */
+static uint32_t find_culprit(const struct order *order, const struct cycle *cycle)
+{
+    uint32_t culprit = 0;
+    for (uint32_t i = 1; i < cycle->length; i++) {
+        const struct order_edge *best = cycle->witnesses[culprit], *edge = cycle->witnesses[i];
+        struct place here = order->graph->unit->locate(edge->nesting->wait->step->site);
+        struct place there = order->graph->unit->locate(best->nesting->wait->step->site);
+        if (edge->arc->nesting_count == best->arc->nesting_count
+                ? here.line > there.line
+                : edge->arc->nesting_count < best->arc->nesting_count)
+            culprit = i;
+    }
+    return culprit;
+}
+
+static const struct order_edge *edge_at(const struct cycle *cycle, uint32_t place)
+{
+    return cycle->witnesses[place % cycle->length];
+}
+
+static const char *spell_cycle(const struct cycle *cycle, uint32_t first)
+{
+    const char *start = spell_node(edge_at(cycle, first)->arc->from),
+               *text = text_format("'%s'", start);
+    for (uint32_t i = 1; i < cycle->length && i < 2 * CALLS_AT_EACH_END; i++)
+        text = text_format("%s -> '%s'", text, spell_node(edge_at(cycle, first + i)->arc->from));
+    return text_format("%s%s -> '%s'", text, cycle->length > 2 * CALLS_AT_EACH_END ? " -> ..." : "",
+                       start);
+}
+
+void report_cycle(struct order *order, const struct cycle *cycle)
+{
+    uint32_t first = find_culprit(order, cycle);
+    const struct order_edge *culprit = edge_at(cycle, first);
+    const char *text = text_format("%s while holding '%s' can deadlock: lock order cycle %s",
+                                   spell_deed(culprit->nesting->wait), held_name(culprit->nesting),
+                                   spell_cycle(cycle, first));
+    struct finding *finding = add_finding(order, TAG_ORDER, culprit->nesting, culprit->arc, text);
+    for (uint32_t i = 0; i < cycle->length; i++) {
+        mark_arc(order, edge_at(cycle, first + i)->nesting);
+        if (finding)
+            tell_edge(finding, edge_at(cycle, first + i), i + 1,
+                      i ? edge_at(cycle, first + i - 1) : NULL);
+    }
+}
+
+void report_nested_class(struct order *order, const struct order_edge *edge,
+                         const struct order_edge *other)
+{
+    const struct nesting *nesting = edge->nesting;
+    const char *why =
+        other == edge ? "nothing orders two" : "another place has a different order for two";
+    const char *text =
+        text_format("%s while holding '%s' can deadlock: %s '%s' locks", spell_deed(nesting->wait),
+                    held_name(nesting), why, spell_class(nesting->from->class));
+    struct finding *finding = add_finding(order, TAG_ORDER, nesting, nesting->from->class, text);
+    mark_arc(order, nesting);
+    if (!finding)
+        return;
+    tell_edge(finding, edge, 1, NULL);
+    if (other != edge)
+        tell_edge(finding, other, 2, edge);
+    else
+        tell(&(struct teller){finding, 2, NULL}, nesting->wait->step->site,
+             "another thread does the same with the two locks exchanged");
+    finding_add_note(finding, nesting->from->class->decl->site,
+                     "always take the lower address or key first; if something else orders these "
+                     "locks, declare them RT_ORDERED");
+}

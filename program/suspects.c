@@ -1,0 +1,162 @@
+/* A coarse graph that tells which waits could be in a cycle at all.
+
+   Its vertices are the routines, and two for each lock: held, and wanted. A held lock leads to what
+   is called or wanted under it, a routine to what it calls or wants, and a wanted lock to whoever
+   holds it. It is as large as the program, whereas the set of locks that each routine may take is
+   not. Only what lies in one strongly connected component needs a closer look. */
+#include "order.h"
+
+struct link {
+    uint32_t from, to;
+};
+
+struct sketch {
+    struct order *order;
+    LIST(struct link) links;
+};
+
+static uint32_t held_vertex(const struct order *order, const struct lock_node *node)
+{
+    return order->graph->routines.count + 2 * node->index;
+}
+
+static uint32_t wanted_vertex(const struct order *order, const struct lock_node *node)
+{
+    return held_vertex(order, node) + 1;
+}
+
+static void add_link(struct sketch *sketch, uint32_t from, uint32_t to)
+{
+    list_push(sketch->order->arena, &sketch->links, (struct link){from, to});
+}
+
+static void link_step(struct sketch *sketch, const struct routine *routine, const struct step *step,
+                      uint32_t to)
+{
+    add_link(sketch, routine->index, to);
+    list_each (held, step->held) {
+        node_list nodes = lock_nodes(sketch->order->classes, routine, held->lock);
+        list_each (node, nodes)
+            add_link(sketch, held_vertex(sketch->order, *node), to);
+    }
+}
+
+static void link_wait(struct sketch *sketch, const struct routine *routine, const struct step *step,
+                      term lock)
+{
+    node_list nodes = lock_nodes(sketch->order->classes, routine, lock);
+    list_each (node, nodes)
+        link_step(sketch, routine, step, wanted_vertex(sketch->order, *node));
+}
+
+/* An unchecked function that takes or drops a lock is that lock's implementation. */
+static bool implements_lock(const struct contract *contract)
+{
+    if (contract && contract->no_analysis)
+        list_each (clause, contract->clauses)
+            if (clause->kind == CLAUSE_ACQUIRES || clause->kind == CLAUSE_TRIES ||
+                clause->kind == CLAUSE_RELEASES)
+                return true;
+    return false;
+}
+
+bool call_may_wait(const struct call *call)
+{
+    return call->step->kind != STEP_SPAWN && !call->step->is_unchecked &&
+           !implements_lock(call->callee->function->decl->contract);
+}
+
+static void link_routine(struct sketch *sketch, const struct routine *routine)
+{
+    const struct contract *contract = routine->function->decl->contract;
+    if (contract)
+        list_each (clause, contract->clauses)
+            if (clause->kind == CLAUSE_EXCLUDES)
+                link_wait(sketch, routine, &(struct step){0}, clause->subject);
+    list_each (step, routine->function->summary->steps)
+        if (step->kind == STEP_BLOCK || step->kind == STEP_EXCLUDE)
+            link_wait(sketch, routine, step, step->target);
+    list_each (call, routine->calls)
+        if (call_may_wait(call))
+            link_step(sketch, routine, call->step, call->callee->index);
+}
+
+/* A wanted lock leads to each held lock that it may be. */
+static void link_class(struct sketch *sketch, const struct lock_class *class)
+{
+    const struct order *order = sketch->order;
+    const struct lock_node *any = NULL;
+    list_each (node, class->nodes)
+        if (!(*node)->address)
+            any = *node;
+    list_each (node, class->nodes) {
+        add_link(sketch, wanted_vertex(order, *node), held_vertex(order, *node));
+        if (any) {
+            add_link(sketch, wanted_vertex(order, *node), held_vertex(order, any));
+            add_link(sketch, wanted_vertex(order, any), held_vertex(order, *node));
+        }
+    }
+}
+
+static void link_declared(struct sketch *sketch, uint32_t first_class_vertex)
+{
+    const struct order *order = sketch->order;
+    bool *is_linked = NEW_ARRAY(order->arena, bool, order->classes->all.count);
+    list_each (step, order->declared) {
+        add_link(sketch, first_class_vertex + (*step)->earlier->index,
+                 first_class_vertex + (*step)->later->index);
+        is_linked[(*step)->earlier->index] = is_linked[(*step)->later->index] = true;
+    }
+    list_each (node, order->classes->nodes)
+        if (is_linked[(*node)->class->index]) {
+            add_link(sketch, wanted_vertex(order, *node),
+                     first_class_vertex + (*node)->class->index);
+            add_link(sketch, first_class_vertex + (*node)->class->index, held_vertex(order, *node));
+        }
+}
+
+static struct digraph index_links(struct sketch *sketch, uint32_t count)
+{
+    uint32_t *first = NEW_ARRAY(sketch->order->arena, uint32_t, count + 2);
+    uint32_t *targets = NEW_ARRAY(sketch->order->arena, uint32_t, sketch->links.count);
+    list_each (link, sketch->links)
+        first[link->from + 2]++;
+    for (uint32_t vertex = 0; vertex < count; vertex++)
+        first[vertex + 2] += first[vertex + 1];
+    list_each (link, sketch->links)
+        targets[first[link->from + 1]++] = link->to;
+    return (struct digraph){count, first, targets};
+}
+
+void find_suspects(struct order *order, bool keeps_all)
+{
+    struct sketch sketch = {.order = order};
+    list_each (routine, order->graph->routines)
+        link_routine(&sketch, *routine);
+    list_each (class, order->classes->all)
+        link_class(&sketch, *class);
+    uint32_t first_class_vertex = order->graph->routines.count + 2 * order->classes->nodes.count;
+    uint32_t hub = first_class_vertex + order->classes->all.count;
+    link_declared(&sketch, first_class_vertex);
+    if (keeps_all)
+        list_each (node, order->classes->nodes) {
+            add_link(&sketch, wanted_vertex(order, *node), hub);
+            add_link(&sketch, hub, held_vertex(order, *node));
+        }
+    struct digraph graph = index_links(&sketch, hub + 1);
+    order->suspects = find_components(order->arena, &graph);
+}
+
+bool is_suspect_wait(const struct order *order, const struct routine *routine,
+                     const struct lock_node *wanted)
+{
+    return order->suspects.of_node[routine->index] ==
+           order->suspects.of_node[wanted_vertex(order, wanted)];
+}
+
+bool is_suspect_nesting(const struct order *order, const struct lock_node *held,
+                        const struct lock_node *wanted)
+{
+    return order->suspects.of_node[held_vertex(order, held)] ==
+           order->suspects.of_node[wanted_vertex(order, wanted)];
+}
