@@ -286,6 +286,8 @@ struct ir_unit {
     LIST(struct ir_function *) functions; /* Those that are defined here. */
     decl_list globals;                    /* The variables that are defined here. */
     decl_list annotated;                  /* Every declaration that bears an annotation. */
+    decl_list
+        special_locks; /* Those that the checker found to be recursive or to prefer writers. */
     LIST(struct ir_initializer) initializers;
     struct place (*locate)(site_id site);
     /* Every variable declared at file scope, for names used before their declaration. */

@@ -48,8 +48,9 @@ void check_order(struct ir_unit *unit, finding_list *findings)
 static uint32_t place_of(struct order_graph *graph, uint32_t *places, const struct lock_node *node)
 {
     if (!places[node->index]) {
+        term object = node->address ? term_object(node->address) : NULL;
         const struct ir_decl *root =
-            node->address ? term_object(node->address)->decl : node->class->decl;
+            object && object->kind == TERM_GLOBAL ? object->decl : node->class->decl;
         list_push(lasting(), &graph->locks, (struct order_lock){spell_node(node), root->site});
         places[node->index] = graph->locks.count;
     }

@@ -13,6 +13,8 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *purpose;
 } commands[] = {
+    {"check", run_check, "check objects, archives, libraries and programs as a whole"},
+    {"graph", run_graph, "write the lock-order graph as DOT"},
     {NULL, NULL, NULL},
 };
 

@@ -148,6 +148,15 @@ void complain(const char *format, ...)
     va_end(arguments);
 }
 
+void caution(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(stderr, 0, &severities[SEVERITY_WARNING], text_vformat(format, arguments));
+    va_end(arguments);
+    putc('\n', stderr);
+}
+
 void give_up(const char *format, ...)
 {
     va_list arguments;

@@ -1,0 +1,90 @@
+/* Whether each function's callers were checked against the contract that its body was.
+
+   A definition may promise more than its declaration tells, where no caller can go wrong for not
+   knowing it. What it excludes is checked at each call by the order pass. */
+#include "format.h"
+
+static const char *const verbs[] = {
+    [CLAUSE_REQUIRES] = "requires",       [CLAUSE_ACQUIRES] = "acquires",
+    [CLAUSE_TRIES] = "tries to acquire",  [CLAUSE_RELEASES] = "releases",
+    [CLAUSE_WAITS] = "waits on",          [CLAUSE_EXCLUDES] = "excludes",
+    [CLAUSE_ASSERTS] = "asserts",         [CLAUSE_RETURNS] = "returns",
+    [CLAUSE_UNSHARED] = "keeps unshared", [CLAUSE_INITIALIZES] = "initialises",
+    [CLAUSE_DESTROYS] = "destroys",
+};
+
+static bool same_condition(const struct clause *a, const struct clause *b)
+{
+    if (!a->tested || !b->tested)
+        return a->tested == b->tested;
+    return term_same(a->tested, b->tested) && a->when.low == b->when.low &&
+           a->when.high == b->when.high && a->when.outside == b->when.outside;
+}
+
+static bool has_clause(const struct contract *contract, const struct clause *clause)
+{
+    if (contract)
+        list_each (other, contract->clauses)
+            if (other->kind == clause->kind && other->mode == clause->mode &&
+                term_same(other->subject, clause->subject) && same_condition(other, clause))
+                return true;
+    return false;
+}
+
+static bool binds_callers(const struct clause *clause)
+{
+    return clause->kind == CLAUSE_REQUIRES || clause->kind == CLAUSE_ACQUIRES ||
+           clause->kind == CLAUSE_TRIES || clause->kind == CLAUSE_RELEASES ||
+           clause->kind == CLAUSE_UNSHARED;
+}
+
+static const struct clause *find_unmatched(const struct contract *contract,
+                                           const struct contract *other, bool is_definition)
+{
+    if (contract)
+        list_each (clause, contract->clauses)
+            if ((!is_definition || binds_callers(clause)) && !has_clause(other, clause))
+                return clause;
+    return NULL;
+}
+
+static const char *spell_clause(const struct clause *clause)
+{
+    return text_format("%s '%s'%s%s", verbs[clause->kind], spell_object(clause->subject),
+                       clause->mode == MODE_SHARED ? " shared" : "",
+                       clause->tested ? " on a condition" : "");
+}
+
+static bool compare(const struct declaration *declaration, finding_list *findings)
+{
+    const struct ir_decl *routine = declaration->routine;
+    const struct clause *hidden = find_unmatched(routine->contract, declaration->contract, true);
+    const struct clause *invented = find_unmatched(declaration->contract, routine->contract, false);
+    if (!hidden && !invented)
+        return false;
+    site_id site = declaration->use ? declaration->use : routine->site;
+    struct finding *finding = finding_add(
+        findings, TAG_CONTRACT, site,
+        "'%s' is used here with another contract than it is defined with", routine->name);
+    if (hidden)
+        finding_add_note(finding, hidden->site,
+                         "its definition %s, which the declaration seen there does not say",
+                         spell_clause(hidden));
+    if (invented)
+        finding_add_note(finding, invented->site,
+                         "the declaration says that it %s, which its definition does not",
+                         spell_clause(invented));
+    finding_add_note(finding, routine->site, "'%s' is defined here", routine->name);
+    return true;
+}
+
+void linker_check_contracts(struct linker *linker, finding_list *findings)
+{
+    struct map *reported = map_new(lasting());
+    list_each (declaration, linker->declarations) {
+        const struct ir_function *function = (*declaration)->routine->function;
+        if (function->summary && !function->rival && !map_get(reported, function) &&
+            compare(*declaration, findings))
+            *map_slot(reported, function) = *declaration;
+    }
+}

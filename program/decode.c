@@ -1,0 +1,334 @@
+/* Reading what encode.c wrote, and unifying it with what other files have said.
+
+   Nothing that is read is trusted. Each term and declaration is checked to have the shape that the
+   passes assume, so that a damaged file is refused here rather than crashing them. */
+#include "format.h"
+
+#include <string.h>
+
+enum { DEEPEST = 2000, HEAVIEST = 16 * TERM_WEIGHT_LIMIT };
+
+void expect(struct decoder *decoder, bool condition)
+{
+    if (!condition)
+        longjmp(decoder->failure, 1);
+}
+
+uint64_t get_number(struct decoder *decoder)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        expect(decoder, decoder->at < decoder->end && shift < 64);
+        unsigned char byte = *decoder->at++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+uint32_t get_below(struct decoder *decoder, uint64_t limit)
+{
+    uint64_t number = get_number(decoder);
+    expect(decoder, number < limit);
+    return number;
+}
+
+uint32_t get_count(struct decoder *decoder)
+{
+    return get_below(decoder, decoder->end - decoder->at);
+}
+
+int64_t get_signed(struct decoder *decoder)
+{
+    uint64_t number = get_number(decoder);
+    return (int64_t)(number & 1 ? ~(number >> 1) : number >> 1);
+}
+
+static int64_t get_size(struct decoder *decoder)
+{
+    int64_t size = (int64_t)get_number(decoder);
+    expect(decoder, size >= 0);
+    return size;
+}
+
+/* Equal texts are one pointer. */
+static const char *get_text(struct decoder *decoder)
+{
+    uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->texts.count);
+    if (reference != REFERENCE_NEW)
+        return reference ? decoder->texts.at[reference - FIRST_NUMBER] : NULL;
+    size_t length = get_count(decoder);
+    expect(decoder, length <= (size_t)(decoder->end - decoder->at));
+    const char *spelt = arena_text(decoder->scratch, (const char *)decoder->at, length);
+    char *text = map_get(decoder->linker->texts, spelt);
+    if (!text) {
+        text = arena_text(lasting(), spelt, length);
+        *map_slot(decoder->linker->texts, text) = text;
+    }
+    decoder->at += length;
+    list_push(decoder->scratch, &decoder->texts, text);
+    return text;
+}
+
+site_id get_site(struct decoder *decoder)
+{
+    uint64_t column = get_number(decoder);
+    struct place *place = &decoder->last;
+    if (column & 1)
+        place->file = get_text(decoder);
+    place->line += (uint32_t)get_signed(decoder);
+    return decoder->linker->site_at(place->file, place->line, column / 2);
+}
+
+struct range get_range(struct decoder *decoder)
+{
+    struct range range = {.low = get_signed(decoder)};
+    range.high = get_signed(decoder);
+    range.outside = get_below(decoder, 2);
+    return range;
+}
+
+static struct ir_type *get_type(struct decoder *decoder);
+
+static struct ir_type *define_type(struct decoder *decoder)
+{
+    struct ir_type read = {.kind = get_below(decoder, IR_FUNCTION + 1)}, *wrapped = NULL;
+    read.lock = get_below(decoder, LOCK_OTHER_SYNC + 1);
+    uint64_t flags = get_number(decoder), fingerprint = 0;
+    read.name = get_text(decoder);
+    read.size = get_size(decoder);
+    if (read.kind == IR_POINTER || read.kind == IR_ARRAY) {
+        read.target = get_type(decoder);
+        expect(decoder, read.target);
+    } else if (type_is_record(&read)) {
+        fingerprint = get_number(decoder);
+        wrapped = get_type(decoder);
+    }
+    uint64_t key[] = {read.kind << 8 | read.lock, (uintptr_t)read.name, read.size,
+                      (uintptr_t)read.target, fingerprint};
+    void **slot = map_slot(decoder->linker->types, key);
+    if (!*slot) {
+        struct ir_type *type = *slot = arena_copy(lasting(), &read, sizeof read);
+        struct ir_decl member = {.kind = IR_FIELD, .type = wrapped, .parent = type};
+        if (wrapped)
+            list_push(lasting(), &type->members, arena_copy(lasting(), &member, sizeof member));
+    }
+    merge_flags(TYPE_FLAGS, (struct ir_type *)*slot, flags);
+    return *slot;
+}
+
+static struct ir_type *get_type(struct decoder *decoder)
+{
+    uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->types.count);
+    if (reference != REFERENCE_NEW)
+        return reference ? decoder->types.at[reference - FIRST_NUMBER] : NULL;
+    expect(decoder, ++decoder->depth < DEEPEST);
+    list_push(decoder->scratch, &decoder->types, define_type(decoder));
+    decoder->depth--;
+    return decoder->types.at[decoder->types.count - 1];
+}
+
+static struct ir_decl *keep_decl(const struct ir_decl *read)
+{
+    struct ir_decl *decl = arena_copy(lasting(), read, sizeof *read);
+    if (decl->kind == IR_ROUTINE) {
+        decl->function = NEW(lasting(), struct ir_function);
+        decl->function->decl = decl;
+    }
+    return decl;
+}
+
+/* A second definition of a function is kept beside the first: they may be of two programs, or one
+   may be weak. */
+static struct ir_decl *unify_routine(struct decoder *decoder, struct ir_decl *known,
+                                     const struct ir_decl *read)
+{
+    if (!read->is_defined) {
+        struct declaration *declaration = NEW(lasting(), struct declaration);
+        *declaration = (struct declaration){known, NULL, decoder->last_site};
+        *map_slot(decoder->declarations, known) = declaration;
+        list_push(lasting(), &decoder->linker->declarations, declaration);
+    } else if (known->function->file) {
+        struct ir_decl *rival = keep_decl(read);
+        rival->function->rival = known->function->rival;
+        known->function->rival = rival->function;
+        return rival;
+    }
+    return known;
+}
+
+static struct ir_decl *unify_decl(struct decoder *decoder, const struct ir_decl *read)
+{
+    struct linker *linker = decoder->linker;
+    void **slot;
+    if (read->parent)
+        slot = map_slot(linker->fields,
+                        (uint64_t[]){(uintptr_t)read->parent, (uintptr_t)read->name,
+                                     (uint64_t)read->bit_offset * 2 + (read->kind == IR_FIELD)});
+    else if (read->is_public && read->name && read->kind == IR_ROUTINE)
+        slot = map_slot(linker->routines, read->name);
+    else if (read->is_public && read->name && read->kind == IR_GLOBAL)
+        slot = map_slot(linker->globals, read->name);
+    else
+        return keep_decl(read);
+    if (!*slot)
+        *slot = keep_decl(read);
+    struct ir_decl *decl = read->kind == IR_ROUTINE ? unify_routine(decoder, *slot, read) : *slot;
+    if (read->is_defined) {
+        decl->site = read->site;
+        decl->type = read->type;
+    }
+    return decl;
+}
+
+static struct ir_decl *define_decl(struct decoder *decoder)
+{
+    static struct ir_type any_function = {.kind = IR_FUNCTION};
+    struct ir_decl read = {.kind = get_below(decoder, IR_LOCK_PARAM + 1)};
+    uint64_t flags = get_number(decoder);
+    merge_flags(DECL_FLAGS, &read, flags);
+    read.name = get_text(decoder);
+    read.type = read.kind == IR_ROUTINE ? &any_function : get_type(decoder);
+    expect(decoder, read.type && (read.name || read.kind != IR_ROUTINE));
+    if (read.kind == IR_FIELD || read.kind == IR_LOCK_PARAM) {
+        read.parent = get_type(decoder);
+        read.bit_offset = get_size(decoder);
+        expect(decoder, read.parent);
+    }
+    if (has_stored_site(&read))
+        read.site = get_site(decoder);
+    struct ir_decl *decl = unify_decl(decoder, &read);
+    merge_flags(DECL_FLAGS, decl, flags);
+    if (decl->function && read.is_defined)
+        decl->function->file = decoder->linker->file_count;
+    return decl;
+}
+
+struct ir_decl *get_decl(struct decoder *decoder)
+{
+    uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->decls.count);
+    expect(decoder, reference != REFERENCE_NULL);
+    if (reference != REFERENCE_NEW)
+        return decoder->decls.at[reference - FIRST_NUMBER];
+    list_push(decoder->scratch, &decoder->decls, define_decl(decoder));
+    return decoder->decls.at[decoder->decls.count - 1];
+}
+
+static bool is_well_formed(const struct term *parts)
+{
+    switch (parts->kind) {
+    case TERM_PARAM:
+    case TERM_VAR:
+        return parts->number >= 0 && parts->number <= UINT32_MAX;
+    case TERM_NAMED:
+        return parts->left && parts->decl->name;
+    case TERM_FIELD:
+    case TERM_OUTER:
+    case TERM_GHOST:
+        return parts->left && parts->decl->parent;
+    case TERM_INDEX:
+        return parts->left && parts->right;
+    case TERM_LOAD:
+        return parts->left && parts->number >= 0;
+    case TERM_OPERATOR:
+        return parts->left && parts->number >= 0 && parts->number <= OP_APPLY &&
+               !parts->right == (parts->number == OP_NOT);
+    case TERM_EACH:
+        return !parts->left == !parts->right;
+    default:
+        return true;
+    }
+}
+
+static term build_term(const struct term *parts)
+{
+    switch (parts->kind) {
+    case TERM_CONSTANT:
+        return term_constant(parts->number);
+    case TERM_PARAM:
+        return term_param(parts->number);
+    case TERM_RESULT:
+        return term_result();
+    case TERM_VAR:
+        return term_var(parts->number, parts->left);
+    case TERM_GLOBAL:
+    case TERM_LOCAL:
+        return term_address(parts->decl);
+    default:
+        return term_rebuild(parts, parts->left, parts->right);
+    }
+}
+
+term get_term_or_null(struct decoder *decoder)
+{
+    uint32_t kind = get_below(decoder, COUNT_OF(term_layouts) + 1);
+    if (!kind--)
+        return NULL;
+    struct term_layout layout = term_layouts[kind];
+    struct term parts = {.kind = kind};
+    expect(decoder, ++decoder->depth < DEEPEST);
+    if (layout.has_decl)
+        parts.decl = get_decl(decoder);
+    else if (layout.has_number)
+        parts.number = get_signed(decoder);
+    if (layout.operands > 0)
+        parts.left = get_term_or_null(decoder);
+    if (layout.operands > 1)
+        parts.right = get_term_or_null(decoder);
+    decoder->depth--;
+    expect(decoder, is_well_formed(&parts));
+    term shape = build_term(&parts);
+    expect(decoder, shape->weight <= HEAVIEST);
+    return shape;
+}
+
+term get_term(struct decoder *decoder)
+{
+    term shape = get_term_or_null(decoder);
+    expect(decoder, shape);
+    return shape;
+}
+
+term_list get_terms(struct decoder *decoder, term (*get)(struct decoder *))
+{
+    term_list terms;
+    get_list(decoder, &terms);
+    list_each (shape, terms)
+        *shape = get(decoder);
+    return terms;
+}
+
+struct contract *get_contract(struct decoder *decoder)
+{
+    struct contract *contract = NEW(lasting(), struct contract);
+    contract->no_analysis = get_below(decoder, 2);
+    get_list(decoder, &contract->clauses);
+    list_each (clause, contract->clauses) {
+        clause->kind = get_below(decoder, CLAUSE_DESTROYS + 1);
+        clause->mode = get_below(decoder, MODE_EITHER + 1);
+        clause->site = get_site(decoder);
+        clause->subject = get_term(decoder);
+        clause->tested = get_term_or_null(decoder);
+        if (clause->tested)
+            clause->when = get_range(decoder);
+    }
+    return contract;
+}
+
+static struct lock_set get_lock_set(struct decoder *decoder)
+{
+    struct lock_set set = {.locks = get_terms(decoder, get_term)};
+    if (set.locks.count)
+        set.site = get_site(decoder);
+    return set;
+}
+
+struct discipline *get_discipline(struct decoder *decoder)
+{
+    struct discipline *discipline = NEW(lasting(), struct discipline);
+    merge_flags(DISCIPLINE_FLAGS, discipline, get_number(decoder));
+    discipline->guards = get_lock_set(decoder);
+    discipline->before = get_lock_set(decoder);
+    discipline->after = get_lock_set(decoder);
+    return discipline;
+}

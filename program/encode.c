@@ -1,0 +1,185 @@
+/* Spelling numbers, places, types, declarations, terms and contracts as bytes. decode.c is the
+   mirror of this file, function for function. */
+#include "format.h"
+#include "pointers.h"
+
+#include <libiberty/hashtab.h>
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+void put_number(struct encoder *encoder, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        list_push(encoder->arena, &encoder->bytes, number | 0x80);
+    list_push(encoder->arena, &encoder->bytes, number);
+}
+
+void put_signed(struct encoder *encoder, int64_t number)
+{
+    put_number(encoder, number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1);
+}
+
+/* Yields null if that is all; else the place for the number, once THING has been defined. */
+static void **put_reference(struct encoder *encoder, struct numbering *numbering, const void *thing)
+{
+    void **slot = thing ? map_slot(numbering->numbers, thing) : NULL;
+    put_number(encoder, !slot ? REFERENCE_NULL : *slot ? (uintptr_t)*slot : REFERENCE_NEW);
+    return slot && !*slot ? slot : NULL;
+}
+
+static void end_definition(struct numbering *numbering, void **slot)
+{
+    *slot = (void *)(FIRST_NUMBER + numbering->count++);
+}
+
+static void put_text_as(struct encoder *encoder, const char *text,
+                        const char *(*rename)(const char *))
+{
+    void **slot = put_reference(encoder, &encoder->texts, text);
+    if (!slot)
+        return;
+    text = rename ? rename(text) : text;
+    put_number(encoder, strlen(text));
+    while (*text)
+        list_push(encoder->arena, &encoder->bytes, *text++);
+    end_definition(&encoder->texts, slot);
+}
+
+static void put_text(struct encoder *encoder, const char *text)
+{
+    put_text_as(encoder, text, NULL);
+}
+
+/* The column is doubled, and odd if the file is another than the last. */
+void put_site(struct encoder *encoder, site_id site)
+{
+    struct place place = site ? encoder->unit->locate(site) : (struct place){0};
+    bool is_elsewhere = place.file != encoder->last.file;
+    put_number(encoder, (uint64_t)place.column * 2 + is_elsewhere);
+    if (is_elsewhere)
+        put_text_as(encoder, place.file, encoder->rename);
+    put_signed(encoder, (int64_t)place.line - encoder->last.line);
+    encoder->last = place;
+}
+
+void put_range(struct encoder *encoder, struct range range)
+{
+    put_signed(encoder, range.low);
+    put_signed(encoder, range.high);
+    put_number(encoder, range.outside);
+}
+
+/* Tells a struct from others of its tag: by its fields, and by where it is defined if that is the
+   source file itself, or if it has no name. The hash is of bytes that every host agrees on. */
+static uint32_t fingerprint(struct encoder *encoder, struct ir_type *record)
+{
+    uint32_t hash = 0;
+    decl_list members = type_members(record);
+    list_each (member, members)
+        hash = hash * 31 + ((*member)->name ? htab_hash_string((*member)->name) : 0) +
+               (uint32_t)(*member)->bit_offset;
+    struct place place = encoder->unit->locate(record->site);
+    if (place.file && (!record->name || strcmp(place.file, encoder->unit->name) == 0))
+        hash = (hash * 31 + htab_hash_string(lbasename(place.file))) * 31 + place.line;
+    return hash;
+}
+
+static void put_type(struct encoder *encoder, struct ir_type *type)
+{
+    void **slot = put_reference(encoder, &encoder->types, type);
+    if (!slot)
+        return;
+    put_number(encoder, type->kind);
+    put_number(encoder, type->lock);
+    put_flags(encoder, TYPE_FLAGS, type);
+    put_text(encoder, type->name);
+    put_number(encoder, type->size);
+    if (type->kind == IR_POINTER || type->kind == IR_ARRAY) {
+        put_type(encoder, type_target(type));
+    } else if (type_is_record(type)) {
+        /* Of a struct's fields, only a lock that it wraps comes with it. */
+        bool is_wrapper = !type_is_lock(type) && is_lock_storage(type);
+        put_number(encoder, type_is_lock(type) && type->lock != LOCK_DECLARED
+                                ? 0
+                                : fingerprint(encoder, type));
+        put_type(encoder, is_wrapper ? type_members(type).at[0]->type : NULL);
+    }
+    end_definition(&encoder->types, slot);
+}
+
+void put_decl(struct encoder *encoder, struct ir_decl *decl)
+{
+    void **slot = put_reference(encoder, &encoder->decls, decl);
+    if (!slot)
+        return;
+    put_number(encoder, decl->kind);
+    put_flags(encoder, DECL_FLAGS, decl);
+    put_text(encoder, decl->name);
+    if (decl->kind != IR_ROUTINE)
+        put_type(encoder, decl->type);
+    if (decl->kind == IR_FIELD || decl->kind == IR_LOCK_PARAM) {
+        put_type(encoder, decl->parent);
+        put_number(encoder, decl->bit_offset);
+    }
+    if (has_stored_site(decl))
+        put_site(encoder, decl->site);
+    if (decl->contract || decl->discipline)
+        list_push(encoder->arena, &encoder->described, decl);
+    end_definition(&encoder->decls, slot);
+}
+
+/* A term is its kind plus one, or zero for null; then its number or declaration, and operands. */
+void put_term(struct encoder *encoder, term shape, enum naming naming)
+{
+    while (shape && shape->kind == TERM_NAMED && (naming == WITHOUT_NAMES || !shape->decl->name))
+        shape = shape->left;
+    put_number(encoder, shape ? shape->kind + 1 : 0);
+    if (!shape)
+        return;
+    struct term_layout layout = term_layouts[shape->kind];
+    if (layout.has_decl)
+        put_decl(encoder, shape->decl);
+    else if (layout.has_number)
+        put_signed(encoder, shape->number);
+    if (layout.operands > 0)
+        put_term(encoder, shape->left, naming);
+    if (layout.operands > 1)
+        put_term(encoder, shape->right, naming);
+}
+
+void put_terms(struct encoder *encoder, term_list terms, enum naming naming)
+{
+    put_number(encoder, terms.count);
+    list_each (shape, terms)
+        put_term(encoder, *shape, naming);
+}
+
+void put_contract(struct encoder *encoder, const struct contract *contract)
+{
+    put_number(encoder, contract->no_analysis);
+    put_number(encoder, contract->clauses.count);
+    list_each (clause, contract->clauses) {
+        put_number(encoder, clause->kind);
+        put_number(encoder, clause->mode);
+        put_site(encoder, clause->site);
+        put_term(encoder, clause->subject, WITH_NAMES);
+        put_term(encoder, clause->tested, WITHOUT_NAMES);
+        if (clause->tested)
+            put_range(encoder, clause->when);
+    }
+}
+
+static void put_lock_set(struct encoder *encoder, struct lock_set set)
+{
+    put_terms(encoder, set.locks, WITH_NAMES);
+    if (set.locks.count)
+        put_site(encoder, set.site);
+}
+
+void put_discipline(struct encoder *encoder, const struct discipline *discipline)
+{
+    put_flags(encoder, DISCIPLINE_FLAGS, discipline);
+    put_lock_set(encoder, discipline->guards);
+    put_lock_set(encoder, discipline->before);
+    put_lock_set(encoder, discipline->after);
+}

@@ -1,0 +1,166 @@
+/* The stored format, and the two halves that know how its parts are spelt: encode.c and decode.c.
+   store_write.c and store_read.c put those parts together into records.
+
+   A summary is a header and then records. Numbers are LEB128, zigzagged if signed. Texts, types
+   and declarations are defined where they are first used, and numbered as their definitions end,
+   so nothing can refer to itself. What is recursive, such as a contract, is a record of its own. */
+#ifndef RACETYPE_FORMAT_H
+#define RACETYPE_FORMAT_H
+
+#include "store.h"
+#include "summary.h"
+
+#include <setjmp.h>
+
+/* The magic, then three little-endian words: the version, and the records' length and CRC. */
+#define FORMAT_MAGIC "RTYP"
+enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
+
+enum record {
+    RECORD_FUNCTION,
+    RECORD_CONTRACT,
+    RECORD_DISCIPLINE,
+    RECORD_INITIALIZER,
+    RECORD_MENTION,
+    RECORD_COUNT
+};
+
+/* A reference is one of these, or FIRST_NUMBER plus the number of an earlier definition. */
+enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
+
+/* The flags of each thing, in the order of their bits, the commonest first. */
+#define TYPE_FLAGS(flag)                                                                           \
+    flag(is_tagged) flag(target_is_const) flag(is_reentrant) flag(is_shared) flag(is_confined)
+#define DECL_FLAGS(flag)                                                                           \
+    flag(is_public) flag(is_defined) flag(in_system_header) flag(is_const) flag(is_atomic)         \
+        flag(is_thread_local) flag(is_bit_field) flag(is_recursive) flag(prefers_writers)
+#define FUNCTION_FLAGS(flag) flag(is_address_taken) flag(runs_unseen)
+#define DISCIPLINE_FLAGS(flag) flag(any_lock) flag(readonly) flag(reentrant) flag(ordered)
+#define STEP_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_private)
+
+/* Gather the flags of SOURCE into BITS, and add those in BITS to TARGET. */
+#define PACK_FLAG(name) bits |= (uint64_t)source->name << place++;
+#define UNPACK_FLAG(name) target->name |= bits & 1, bits >>= 1;
+#define put_flags(encoder, FLAGS, object)                                                          \
+    do {                                                                                           \
+        const __typeof__(*(object)) *source = object;                                              \
+        uint64_t bits = 0, place = 0;                                                              \
+        FLAGS(PACK_FLAG) put_number(encoder, bits);                                                \
+    } while (0)
+#define merge_flags(FLAGS, object, packed)                                                         \
+    do {                                                                                           \
+        __typeof__(object) target = object;                                                        \
+        uint64_t bits = packed;                                                                    \
+        FLAGS(UNPACK_FLAG)                                                                         \
+    } while (0)
+
+static const struct term_layout {
+    bool has_decl, has_number;
+    uint8_t operands;
+} term_layouts[] = {
+    [TERM_CONSTANT] = {false, true, 0}, [TERM_PARAM] = {false, true, 0},
+    [TERM_RESULT] = {false, false, 0},  [TERM_VAR] = {false, true, 1},
+    [TERM_GLOBAL] = {true, false, 0},   [TERM_LOCAL] = {true, false, 0},
+    [TERM_NAMED] = {true, false, 1},    [TERM_FIELD] = {true, false, 1},
+    [TERM_INDEX] = {false, true, 2},    [TERM_OUTER] = {true, false, 1},
+    [TERM_LOAD] = {false, true, 2},     [TERM_OPERATOR] = {false, true, 2},
+    [TERM_EACH] = {false, false, 2},    [TERM_GHOST] = {true, false, 1},
+};
+
+/* No report points at the declaration of a function that is defined elsewhere. */
+static inline bool has_stored_site(const struct ir_decl *decl)
+{
+    return decl->kind == IR_ROUTINE ? decl->is_defined : decl->kind != IR_PARAM;
+}
+
+/* The parts of a step that are often absent. */
+enum step_part {
+    PART_ARGUMENTS = 1,
+    PART_RESULT = 2,
+    PART_SAME_HELD = 4, /* As at the step before. */
+    PART_LOOP = 8,
+    PART_HELD = 16,
+    PART_PRECONDITIONS = 32,
+    PART_THREADS = 64,
+    PART_REST = 128,
+};
+
+struct numbering {
+    struct map *numbers;
+    uintptr_t count;
+};
+
+struct encoder {
+    struct arena *arena;
+    struct ir_unit *unit;
+    const char *(*rename)(const char *file);
+    LIST(unsigned char) bytes;
+    struct numbering texts, types, decls;
+    decl_list described; /* The declarations written so far that have a contract or discipline. */
+    struct place last;
+};
+
+void put_number(struct encoder *encoder, uint64_t number);
+void put_signed(struct encoder *encoder, int64_t number);
+void put_site(struct encoder *encoder, site_id site);
+void put_range(struct encoder *encoder, struct range range);
+void put_decl(struct encoder *encoder, struct ir_decl *decl);
+/* SHAPE may be null. Without its names it is smaller, and has the same value. */
+enum naming { WITHOUT_NAMES, WITH_NAMES };
+void put_term(struct encoder *encoder, term shape, enum naming naming);
+void put_terms(struct encoder *encoder, term_list terms, enum naming naming);
+void put_contract(struct encoder *encoder, const struct contract *contract);
+void put_discipline(struct encoder *encoder, const struct discipline *discipline);
+
+/* What one file was told of a public function that it does not define. */
+struct declaration {
+    struct ir_decl *routine;
+    const struct contract *contract;
+    site_id use;
+};
+
+struct linker {
+    struct ir_unit unit;
+    site_id (*site_at)(const char *file, uint32_t line, uint32_t column);
+    struct map *texts, *types, *fields, *routines, *globals, *summaries;
+    LIST(struct declaration *) declarations;
+    uint32_t file_count;
+};
+
+/* Input is not trusted: whatever is amiss ends in a jump to FAILURE. */
+struct decoder {
+    struct linker *linker;
+    struct arena *scratch;
+    const unsigned char *at, *end;
+    jmp_buf failure;
+    LIST(const char *) texts;
+    LIST(struct ir_type *) types;
+    decl_list decls;
+    struct map *declarations; /* This file's, by routine. */
+    struct place last;
+    site_id last_site;
+    unsigned depth;
+};
+
+void expect(struct decoder *decoder, bool condition);
+uint64_t get_number(struct decoder *decoder);
+uint32_t get_below(struct decoder *decoder, uint64_t limit);
+/* The length of a list, each of whose items takes a byte or more. */
+uint32_t get_count(struct decoder *decoder);
+int64_t get_signed(struct decoder *decoder);
+site_id get_site(struct decoder *decoder);
+struct range get_range(struct decoder *decoder);
+struct ir_decl *get_decl(struct decoder *decoder);
+term get_term(struct decoder *decoder);
+term get_term_or_null(struct decoder *decoder);
+term_list get_terms(struct decoder *decoder, term (*get)(struct decoder *));
+struct contract *get_contract(struct decoder *decoder);
+struct discipline *get_discipline(struct decoder *decoder);
+
+/* Makes LIST as long as the input says, with its items zeroed. */
+#define get_list(decoder, list)                                                                    \
+    ((list)->count = (list)->capacity = get_count(decoder),                                        \
+     (list)->at =                                                                                  \
+         (list)->count ? arena_alloc(lasting(), (list)->count * sizeof *(list)->at) : NULL)
+
+#endif

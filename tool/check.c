@@ -1,0 +1,109 @@
+/* `racetype check`: links the summaries of a program's files, and runs the whole-program passes. */
+#include "commands.h"
+#include "objects.h"
+#include "program.h"
+#include "report.h"
+#include "sarif.h"
+
+#include <argp.h>
+#include <string.h>
+
+enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF };
+
+struct check_request {
+    char **files;
+    int file_count;
+    bool as_sarif;
+    bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
+};
+
+static void choose_tags(struct argp_state *state, char *list, bool *is_chosen)
+{
+    if (!list)
+        memset(is_chosen, true, TAG_COUNT);
+    while (list) {
+        const char *name = strsep(&list, ",");
+        enum tag tag = 0;
+        while (tag < TAG_COUNT && strcmp(name, tag_name(tag)) != 0)
+            tag++;
+        if (tag == TAG_COUNT)
+            argp_error(state, "unknown tag '%s'", name);
+        else
+            is_chosen[tag] = true;
+    }
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct check_request *request = state->input;
+    switch (key) {
+    case KEY_FORMAT:
+        request->as_sarif = strcmp(value, "sarif") == 0;
+        if (!request->as_sarif && strcmp(value, "text") != 0)
+            argp_error(state, "unknown format '%s'; there are 'text' and 'sarif'", value);
+        return 0;
+    case KEY_WARN:
+    case KEY_OFF:
+        choose_tags(state, value, key == KEY_WARN ? request->is_warning : request->is_off);
+        return 0;
+    case ARGP_KEY_ARGS:
+        request->files = state->argv + state->next;
+        request->file_count = state->argc - state->next;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "no input files");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"format", KEY_FORMAT, "FORMAT", 0,
+     "'text' on standard error (the default), or 'sarif' on standard output", 0},
+    {"warn", KEY_WARN, "TAG,...", OPTION_ARG_OPTIONAL,
+     "Give these findings, or all, as warnings, which leave the exit status 0", 0},
+    {"off", KEY_OFF, "TAG,...", 0, "Leave these findings out", 0},
+    {0},
+};
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "FILE...",
+    .doc = "Checks objects, archives, shared libraries and programs as one program: for lock-order "
+           "cycles, broken declared order, double locks, excluded locks, and contracts that differ "
+           "between files. The files must have been compiled with the plugin.",
+};
+
+static int report(const struct check_request *request, finding_list findings)
+{
+    finding_list shown = {0};
+    int status = EXIT_CLEAN;
+    findings_sort(&findings, locate);
+    list_each (finding, findings) {
+        enum tag tag = (*finding)->tag;
+        if (request->is_off[tag])
+            continue;
+        list_push(lasting(), &shown, *finding);
+        if (!request->as_sarif)
+            print_finding(stderr, *finding,
+                          request->is_warning[tag] ? SEVERITY_WARNING : SEVERITY_ERROR);
+        if (!request->is_warning[tag])
+            status = EXIT_FINDINGS;
+    }
+    if (request->as_sarif)
+        print_sarif(stdout, &shown, request->is_warning);
+    return status;
+}
+
+int run_check(int argc, char **argv)
+{
+    struct check_request request = {0};
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    struct linker *linker = read_objects(request.files, request.file_count);
+    finding_list findings = {0};
+    linker_check_contracts(linker, &findings);
+    check_order(linker_unit(linker), &findings);
+    return report(&request, findings);
+}
