@@ -20,7 +20,8 @@ struct lock_node {
     struct lock_class *class;
     term address; /* Null for any. */
     uint32_t index;
-    node_list alone; /* Just this one. */
+    node_list alone;   /* Just this one. */
+    bool is_set_aside; /* See tangles.c. */
 };
 
 struct classes {

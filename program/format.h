@@ -15,6 +15,8 @@
 /* The magic, then three little-endian words: the version, and the records' length and CRC. */
 #define FORMAT_MAGIC "RTYP"
 enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
+/* Fills in HEADER, for the LENGTH bytes of records that follow it. */
+void seal_summary(unsigned char *header, uint32_t length);
 
 enum record {
     RECORD_FUNCTION,

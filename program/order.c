@@ -35,6 +35,7 @@ static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *find
         find_edges(&order);
         find_deadlocks(&order);
     }
+    report_tangles(&order);
     return order;
 }
 

@@ -95,6 +95,14 @@ bool is_suspect_nesting(const struct order *order, const struct lock_node *held,
 /* Whether waits in the callee count at CALL. */
 bool call_may_wait(const struct call *call);
 
+uint32_t wanted_vertex(const struct order *order, const struct lock_node *node);
+/* The other way round; null for a vertex of another kind. */
+struct lock_node *node_wanted_at(const struct order *order, uint32_t vertex);
+
+/* tangles.c */
+void set_tangles_aside(struct order *order, struct digraph graph);
+void report_tangles(struct order *order);
+
 /* waits.c */
 void find_nestings(struct order *order);
 

@@ -157,6 +157,14 @@ static void set_word(unsigned char *at, uint32_t word)
         at[i] = word >> 8 * i;
 }
 
+void seal_summary(unsigned char *header, uint32_t length)
+{
+    memcpy(header, FORMAT_MAGIC, WORD_SIZE);
+    set_word(header + VERSION_AT, STORE_VERSION);
+    set_word(header + LENGTH_AT, length);
+    set_word(header + CHECKSUM_AT, xcrc32(header + HEADER_SIZE, (int)length, UINT32_MAX));
+}
+
 struct bytes store_write(struct arena *arena, struct ir_unit *unit,
                          const char *(*rename)(const char *file))
 {
@@ -179,11 +187,6 @@ struct bytes store_write(struct arena *arena, struct ir_unit *unit,
         put_if_notable(&encoder, *decl);
     put_descriptions(&encoder);
 
-    unsigned char *header = encoder.bytes.at;
-    uint32_t length = encoder.bytes.count - HEADER_SIZE;
-    memcpy(header, FORMAT_MAGIC, WORD_SIZE);
-    set_word(header + VERSION_AT, STORE_VERSION);
-    set_word(header + LENGTH_AT, length);
-    set_word(header + CHECKSUM_AT, xcrc32(header + HEADER_SIZE, (int)length, UINT32_MAX));
-    return (struct bytes){header, encoder.bytes.count};
+    seal_summary(encoder.bytes.at, encoder.bytes.count - HEADER_SIZE);
+    return (struct bytes){encoder.bytes.at, encoder.bytes.count};
 }

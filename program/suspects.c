@@ -20,9 +20,16 @@ static uint32_t held_vertex(const struct order *order, const struct lock_node *n
     return order->graph->routines.count + 2 * node->index;
 }
 
-static uint32_t wanted_vertex(const struct order *order, const struct lock_node *node)
+uint32_t wanted_vertex(const struct order *order, const struct lock_node *node)
 {
     return held_vertex(order, node) + 1;
+}
+
+struct lock_node *node_wanted_at(const struct order *order, uint32_t vertex)
+{
+    uint32_t first = order->graph->routines.count, index = (vertex - first) / 2;
+    bool is_wanted = vertex >= first && (vertex - first) % 2 && index < order->classes->nodes.count;
+    return is_wanted ? order->classes->nodes.at[index] : NULL;
 }
 
 static void add_link(struct sketch *sketch, uint32_t from, uint32_t to)
@@ -145,13 +152,15 @@ void find_suspects(struct order *order, bool keeps_all)
         }
     struct digraph graph = index_links(&sketch, hub + 1);
     order->suspects = find_components(order->arena, &graph);
+    if (!keeps_all)
+        set_tangles_aside(order, graph);
 }
 
 bool is_suspect_wait(const struct order *order, const struct routine *routine,
                      const struct lock_node *wanted)
 {
-    return order->suspects.of_node[routine->index] ==
-           order->suspects.of_node[wanted_vertex(order, wanted)];
+    return !wanted->is_set_aside && order->suspects.of_node[routine->index] ==
+                                        order->suspects.of_node[wanted_vertex(order, wanted)];
 }
 
 bool is_suspect_nesting(const struct order *order, const struct lock_node *held,

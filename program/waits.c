@@ -5,7 +5,7 @@
    routine keeps only a few waits for each node; more are merged, and lose what told them apart. */
 #include "order.h"
 
-enum { WAITS_PER_NODE = 6 };
+enum { WAITS_PER_NODE = 6, SPARE_WAITS = 4000000, WAITS_PER_ROUTINE = 64 };
 
 struct lifter {
     struct order *order;
@@ -262,6 +262,13 @@ void find_nestings(struct order *order)
         begin_waits(&lifter, *routine);
     for (uint32_t head = 0; head < lifter.queue.count; head++) {
         const struct wait *wait = lifter.queue.at[head];
+        if (lifter.queue.count + order->nestings.count >
+            SPARE_WAITS + (uint64_t)WAITS_PER_ROUTINE * order->graph->routines.count) {
+            finding_add(order->findings, TAG_LIMIT, wait->routine->function->decl->site,
+                        "too many functions take too many locks; the longest chains of calls were "
+                        "not followed");
+            return;
+        }
         list_each (call, wait->routine->callers)
             if (!wait->is_replaced)
                 lift(&lifter, wait, *call);

@@ -1,0 +1,9 @@
+#include <pthread.h>
+#include "annotations.h"
+
+struct account {
+    pthread_mutex_t lock;
+    long balance RT_GUARDED_BY(lock);
+};
+
+void transfer(struct account *from, struct account *to, long amount);
