@@ -8,7 +8,7 @@ CXXFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Werror
 VERSION := $(file <VERSION)
 
-all: $(BUILD)/racetype.so $(BUILD)/racetype
+all: $(BUILD)/racetype.so $(BUILD)/racetype $(BUILD)/libracetype-run.so
 
 include packaging/toolchain.mk
 
@@ -21,7 +21,8 @@ LIBS = -l:libiberty.a -ldw -lelf -ljansson
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 CORE = $(call objects,base/*.c ir/*.c plugin/*.c program/*.c)
 ADAPTER = $(call objects,plugin/gcc/*.cc)
-TOOL = $(call objects,tool/*.c)
+TOOL = $(call objects,tool/*.c tool/run/*.c)
+RUNTIME = $(call objects,runtime/*.c)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)
@@ -41,6 +42,11 @@ $(BUILD)/racetype.so: $(ADAPTER) $(BUILD)/core.a
 
 $(BUILD)/racetype: $(TOOL) $(BUILD)/core.a
 	$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# Loaded into other people's programs: never sanitized, bound at once, and with its own unwinder.
+$(RUNTIME): private override SANITIZE =
+$(BUILD)/libracetype-run.so: $(RUNTIME)
+	$(HOST_CC) -shared -static-libgcc $(LDFLAGS) -Wl,-z,now,-z,defs,--exclude-libs,ALL $^ -o $@
 
 demo: all
 	@samples/demo '$(CC)' $(BUILD)

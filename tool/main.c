@@ -15,6 +15,8 @@ static const struct command {
 } commands[] = {
     {"check", run_check, "check objects, archives, libraries and programs as a whole"},
     {"graph", run_graph, "write the lock-order graph as DOT"},
+    {"run", run_run, "run a program: predict deadlocks, and report a real one instead of hanging"},
+    {"confirm", run_confirm, "steer a program into each predicted deadlock"},
     {NULL, NULL, NULL},
 };
 

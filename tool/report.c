@@ -157,6 +157,15 @@ void caution(const char *format, ...)
     putc('\n', stderr);
 }
 
+void inform(site_id site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(stderr, site, &note_kind, text_vformat(format, arguments));
+    va_end(arguments);
+    putc('\n', stderr);
+}
+
 void give_up(const char *format, ...)
 {
     va_list arguments;

@@ -17,5 +17,7 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
 void print_finding(FILE *out, const struct finding *finding, enum severity severity);
 /* In the list's order. */
 void print_findings(FILE *out, const finding_list *findings, enum severity severity);
+/* A note that belongs to no finding. */
+void inform(site_id site, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

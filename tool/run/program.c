@@ -1,0 +1,118 @@
+/* Finds the program, refuses one that would not load the library, and makes its environment. */
+#include "run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Linux's own limits on a script's first line, and on scripts that interpret scripts. */
+enum { FIRST_LINE_SIZE = 256, MOST_INTERPRETERS = 5 };
+
+static bool is_runnable(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+/* As execvp would. */
+static const char *search_path(const char *name)
+{
+    if (strchr(name, '/'))
+        return name;
+    const char *variable = getenv("PATH");
+    char *rest = text_format("%s", variable ? variable : "/bin:/usr/bin");
+    for (const char *directory; (directory = strsep(&rest, ":"));) {
+        const char *path = text_format("%s/%s", *directory ? directory : ".", name);
+        if (is_runnable(path))
+            return path;
+    }
+    give_up("cannot run '%s': no such command", name);
+}
+
+static bool is_static(int file)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    size_t count = 0;
+    bool is_so = elf && elf_kind(elf) == ELF_K_ELF && !elf_getphdrnum(elf, &count);
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr header;
+        if (gelf_getphdr(elf, (int)i, &header) && header.p_type == PT_INTERP)
+            is_so = false;
+    }
+    elf_end(elf);
+    return is_so;
+}
+
+static const char *interpreter_of(int file)
+{
+    char line[FIRST_LINE_SIZE + 1] = "", *rest;
+    if (pread(file, line, FIRST_LINE_SIZE, 0) < 2 || strncmp(line, "#!", 2) != 0)
+        return NULL;
+    line[strcspn(line, "\n")] = '\0';
+    const char *path = strtok_r(line + 2, " \t", &rest);
+    return path ? text_format("%s", path) : NULL;
+}
+
+/* Yields the interpreter, if it is a script. What cannot be read is left for exec to judge. */
+static const char *check_loadable(const char *path)
+{
+    struct stat status;
+    if (!is_runnable(path) || stat(path, &status))
+        return NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    const char *interpreter = file < 0 ? NULL : interpreter_of(file);
+    bool is_setgid = (status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
+    if (!interpreter && (status.st_mode & S_ISUID || is_setgid))
+        give_up("cannot watch '%s': it is %s, so no library can be preloaded into it", path,
+                status.st_mode & S_ISUID ? "setuid" : "setgid");
+    if (file < 0)
+        return NULL;
+    if (is_static(file))
+        give_up(
+            "cannot watch '%s': it is statically linked, so no library can be preloaded into it",
+            path);
+    close(file);
+    return interpreter;
+}
+
+/* LD_PRELOAD has no way to quote a space or a colon, so such a path goes through a descriptor. */
+static const char *library_to_preload(void)
+{
+    const char *path = own_file(LIBRARY_NAME);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        give_up("cannot read '%s': %s", path, strerror(errno));
+    if (strpbrk(path, " :$"))
+        return text_format("/proc/%d/fd/%d", getpid(), file);
+    close(file);
+    return path;
+}
+
+static void prepend_to(const char *variable, const char *value)
+{
+    const char *old = getenv(variable);
+    setenv(variable, old && *old ? text_format("%s:%s", value, old) : value, true);
+}
+
+struct program_call prepare_call(char **arguments)
+{
+    struct program_call call = {.arguments = arguments, .path = search_path(arguments[0])};
+    const char *path = call.path;
+    for (int i = 0; path && i <= MOST_INTERPRETERS; i++)
+        path = check_loadable(path);
+
+    prepend_to("LD_PRELOAD", library_to_preload());
+    /* AddressSanitizer insists on being first, for the sake of malloc, which we leave to it. */
+    prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    call.environment = arena_copy(lasting(), environ, (count + 1) * sizeof *environ);
+    /* A report must not wait for a server of debugging information. */
+    unsetenv("DEBUGINFOD_URLS");
+    return call;
+}

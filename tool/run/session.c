@@ -1,0 +1,199 @@
+/* The commands `run` and `confirm`: their options, the recorded run that both begin with, and the
+   reporting of real deadlocks as they happen. */
+#include "run.h"
+
+#include <argp.h>
+#include <string.h>
+#include <sys/wait.h>
+
+struct run new_run(const struct session *session)
+{
+    struct run run = {.recording = recording_new(), .input = -1};
+    run.recording->header->recovers = session->recovers;
+    run.recording->header->stops = session->stops;
+    run.recording->header->counts_events = session->confirms;
+    return run;
+}
+
+static void report_deadlock(const struct session *session, const struct ring *ring,
+                            const struct deadlock_record *deadlock)
+{
+    const char *verdict = deadlock->is_recovered ? "deadlock, recovered"
+                          : session->confirms    ? "deadlock confirmed"
+                                                 : "deadlock";
+    struct finding *finding = describe_ring(ring, TAG_DEADLOCK, verdict);
+    if (deadlock->is_recovered)
+        finding_add_note(finding, finding->site, "this call was chosen to fail with EDEADLK");
+    else
+        describe_other_threads(finding, ring->recording, deadlock);
+    print_finding(stderr, finding, SEVERITY_ERROR);
+}
+
+/* Every thread may be the one to find a ring, but the report should always read the same. */
+static struct ring ring_of(const struct recording *recording,
+                           const struct deadlock_record *deadlock)
+{
+    uint32_t first = 0, least = UINT32_MAX, length = deadlock->length;
+    bool is_fixed = deadlock->is_recovered || deadlock->threads[length - 1].kind == WAIT_ENDED;
+    for (uint32_t i = 0; i < length && !is_fixed; i++) {
+        const struct run_thread *thread = thread_named(recording, deadlock->threads[i].thread);
+        if (thread && thread->number < least) {
+            least = thread->number;
+            first = i;
+        }
+    }
+    struct stuck_thread *threads = NEW_ARRAY(lasting(), struct stuck_thread, length);
+    for (uint32_t i = 0; i < length; i++)
+        threads[i] = deadlock->threads[(first + i) % length];
+    return make_ring(recording, threads, length);
+}
+
+bool attend_to_deadlocks(struct session *session, struct run *run)
+{
+    struct recording *recording = run->recording;
+    recording_read(recording);
+    bool are_any = run->deadlocks_seen < recording->deadlocks.count;
+    while (run->deadlocks_seen < recording->deadlocks.count) {
+        struct deadlock_record *deadlock = recording->deadlocks.at[run->deadlocks_seen++];
+        if (!deadlock->length)
+            continue;
+        struct ring ring = ring_of(recording, deadlock);
+        if (!find_fault(session->faults, &ring))
+            report_deadlock(session, &ring, deadlock);
+        add_fault(session->faults, &ring, session);
+        list_push(lasting(), &session->deadlocks, ring);
+        if (session->stops && !deadlock->is_recovered) {
+            inform(0,
+                   "the program is left deadlocked: attach with 'gdb -p %d', or end it with Ctrl-C",
+                   deadlock->pid);
+            session->has_stopped = true;
+        }
+        trace_wake(&deadlock->is_told);
+    }
+    return are_any;
+}
+
+struct run record_run(struct session *session)
+{
+    struct run run = new_run(session);
+    if (session->confirms)
+        run.input = input_to_record();
+    start_run(&run, &session->call);
+    while (!run.has_ended) {
+        await_run(&run, 0);
+        attend_to_deadlocks(session, &run);
+    }
+    return run;
+}
+
+void mark_happened(const struct session *session, const struct forecast *forecast)
+{
+    list_each (ring, session->deadlocks) {
+        struct prediction *prediction = find_fault(forecast->faults, ring);
+        if (prediction)
+            prediction->has_happened = true;
+    }
+}
+
+/* racetype run */
+
+static void report_prediction(const struct prediction *prediction)
+{
+    struct finding *finding = describe_ring(prediction->rings.at, TAG_ORDER, "possible deadlock");
+    struct map *told = map_new(lasting());
+    list_each (ring, prediction->rings)
+        for (uint32_t i = 0; i < ring->length; i++) {
+            site_id site = waiting_site(ring, i);
+            void **is_told = map_slot(told, AS_KEY(site));
+            if (!*is_told && ring != prediction->rings.at)
+                finding_add_note(finding, site, "a thread can also wait here in such a cycle");
+            *is_told = finding;
+        }
+    print_finding(stderr, finding, SEVERITY_ERROR);
+}
+
+static int watch_program(struct session *session)
+{
+    struct run run = record_run(session);
+    bool is_whole = check_recording(&run, &session->call);
+    struct forecast forecast = predict(run.recording);
+    mark_happened(session, &forecast);
+    list_each (prediction, forecast.predictions)
+        if (!(*prediction)->has_happened)
+            report_prediction(*prediction);
+    print_findings(stderr, &forecast.limits, SEVERITY_ERROR);
+
+    if (forecast.predictions.count && !session->deadlocks.count && is_whole)
+        tell_failure(&run, &session->call);
+    if (forecast.predictions.count || session->deadlocks.count)
+        return EXIT_FINDINGS;
+    if (!is_whole || forecast.limits.count)
+        return EXIT_TROUBLE;
+    if (WIFSIGNALED(run.status))
+        die_by(WTERMSIG(run.status));
+    return WEXITSTATUS(run.status);
+}
+
+/* Options */
+
+enum { OPTION_RECOVER = 256, OPTION_STOP };
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    (void)value;
+    struct session *session = state->input;
+    switch (key) {
+    case OPTION_RECOVER:
+        session->recovers = true;
+        return 0;
+    case OPTION_STOP:
+        session->stops = true;
+        return 0;
+    case ARGP_KEY_ARG: /* The rest is the program's. */
+        session->call.arguments = &state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "no program to run");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* `confirm` has all but the first. */
+static const struct argp_option options[] = {
+    {"recover", OPTION_RECOVER, NULL, 0,
+     "Break a deadlock: one of its lock calls, chosen at random, fails with EDEADLK", 0},
+    {"stop", OPTION_STOP, NULL, 0, "Leave a deadlocked program as it is, for a debugger", 0},
+    {0},
+};
+
+static struct session begin_session(int argc, char **argv, bool confirms, const char *purpose)
+{
+    struct session session = {.confirms = confirms, .faults = map_new(lasting())};
+    struct argp parser = {.options = &options[confirms],
+                          .parser = parse_option,
+                          .args_doc = "[--] PROGRAM [ARG...]",
+                          .doc = purpose};
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &session);
+    session.call = prepare_call(session.call.arguments);
+    return session;
+}
+
+int run_run(int argc, char **argv)
+{
+    struct session session = begin_session(
+        argc, argv, false,
+        "Runs a program, reports the lock-order cycles that could deadlock it, and reports a real "
+        "deadlock instead of hanging.");
+    return watch_program(&session);
+}
+
+int run_confirm(int argc, char **argv)
+{
+    struct session session = begin_session(
+        argc, argv, true,
+        "Runs a program once to predict deadlocks, then again for each, to make it happen.");
+    return confirm_predictions(&session);
+}
