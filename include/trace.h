@@ -20,6 +20,7 @@
 #define TRACE_VARIABLE "RACETYPE_TRACE" /* Holds the path of the file. */
 #define TRACE_NAME "racetype-trace"
 #define TRACE_LIMIT (UINT32_C(1) << 31)
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* Times 2 to the 64th: a good multiplier. */
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
@@ -50,7 +51,7 @@ typedef uint64_t thread_name;
 
 static inline uint64_t trace_mix(uint64_t hash, uint64_t value)
 {
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    hash = (hash ^ value) * GOLDEN_RATIO + 1;
     hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
     return hash ^ hash >> 29;
 }

@@ -2,26 +2,16 @@
 
    Each hold carries a hash of the whole stack up to it, as in Linux's lockdep. A thread remembers
    the hashes that it has recorded, so an edge costs a stack and a record the first time, and one
-   compare after that. While a process has one thread it records none: they all come before any
-   other thread's. */
-#include "runtime.h"
+   compare after that. */
+#include "quick.h"
 
 #include <string.h>
-#include <sys/single_threaded.h>
 
 enum { CHAIN_BITS = 64 };
 
 static size_t seen_size(const struct thread *thread)
 {
     return (size_t)1 << (CHAIN_BITS - thread->seen_shift);
-}
-
-static uint64_t *seen_slot(const struct thread *thread, uint64_t chain)
-{
-    size_t index = chain >> thread->seen_shift;
-    while (thread->seen[index] && thread->seen[index] != chain)
-        index = (index + 1) & (seen_size(thread) - 1);
-    return &thread->seen[index];
 }
 
 static void release_seen(const struct thread *thread, uint64_t *seen, size_t size)
@@ -164,19 +154,13 @@ static void record_edge(struct thread *thread, struct hold *hold)
     record_hold(thread, hold, outer->record, record_stack(&stack));
 }
 
-static bool is_new_edge(const struct thread *thread, const struct hold *hold)
-{
-    return thread->top != thread->base && !(hold->traits & TRAIT_BOUNDED) &&
-           !__libc_single_threaded && !*seen_slot(thread, hold->chain) && !plan;
-}
-
 void announce_hold(struct thread *thread, struct hold *hold)
 {
     thread->is_recording = true;
     hold->chain = extend_chain(thread->top->chain, hold->lock, hold->site, hold->traits);
     if (trace->counts_events)
         hold->event = name_event(thread, hold);
-    if (is_new_edge(thread, hold)) {
+    if (!plan && !(hold->traits & TRAIT_BOUNDED) && is_new_edge(thread, hold->chain)) {
         record_edge(thread, hold);
         add_seen(thread, hold->chain);
     }

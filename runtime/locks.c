@@ -6,10 +6,12 @@
    and have their tags in a table. */
 #include "runtime.h"
 
-uint64_t *tag_beside(const void *address)
+struct annex *annex_of(const void *address)
 {
-    static table tags;
-    return table_entry(&tags, (uintptr_t)address, sizeof(uint64_t));
+    static table annexes;
+    struct annex *annex = table_entry(&annexes, (uintptr_t)address, sizeof *annex);
+    annex->address = address;
+    return annex;
 }
 
 static uint64_t fresh_tag(struct thread *thread)
@@ -71,8 +73,10 @@ static bool approach(struct thread *thread, struct request request, struct hold 
     return true;
 }
 
-int take_lock(struct request request, const struct lock_calls *calls)
+int take_lock_slowly(void *address, uint64_t *tag, uint32_t traits, const void *site,
+                     const struct lock_calls *calls)
 {
+    struct request request = {address, tag, traits, site};
     struct thread *thread = watched_thread();
     struct hold hold;
     if (!thread || !approach(thread, request, &hold))

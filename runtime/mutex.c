@@ -3,9 +3,7 @@
    Nearly every call is for a plain mutex that is free, on an edge that is already recorded. That
    case is done here in full, on the fields of <bits/struct_mutex.h> and just as glibc does it,
    because calling glibc as well would cost more than all our bookkeeping. */
-#include "runtime.h"
-
-#include <sys/single_threaded.h>
+#include "quick.h"
 
 /* The bits of __kind, from glibc's pthreadP.h. Mutexes in shared files fix them for good. */
 enum {
@@ -35,14 +33,15 @@ static uint64_t *tag_inside(pthread_mutex_t *mutex)
     return (uint64_t *)&mutex->__data.__list.__next;
 }
 
-struct request mutex_request(pthread_mutex_t *mutex, const void *site)
+__attribute__((always_inline)) inline struct request mutex_request(pthread_mutex_t *mutex,
+                                                                   const void *site)
 {
     int kind = kind_of(mutex);
     uint32_t traits = (kind & KIND_ROBUST ? TRAIT_ROBUST : 0) |
                       (kind & KIND_INTERPROCESS ? TRAIT_INTERPROCESS : 0);
     watched_thread();
-    return (struct request){mutex, traits && trace ? tag_beside(mutex) : tag_inside(mutex), traits,
-                            site};
+    return (struct request){mutex, traits && trace ? &annex_of(mutex)->tag : tag_inside(mutex),
+                            traits, site};
 }
 
 static bool is_recursive_and_mine(const pthread_mutex_t *mutex)
@@ -82,35 +81,28 @@ __attribute__((noinline)) static int lock_slowly(pthread_mutex_t *mutex, const v
     return take_lock(mutex_request(mutex, site), &mutex_calls);
 }
 
-static inline __attribute__((always_inline)) int lock_quickly(pthread_mutex_t *mutex,
-                                                              const void *site)
+QUICK bool seize(pthread_mutex_t *mutex)
+{
+    int *word = &mutex->__data.__lock, expected = FREE;
+    if (!__libc_single_threaded)
+        return __atomic_compare_exchange_n(word, &expected, TAKEN, false, __ATOMIC_ACQUIRE,
+                                           __ATOMIC_RELAXED);
+    if (*word != FREE)
+        return false;
+    *word = TAKEN;
+    return true;
+}
+
+QUICK int lock_quickly(pthread_mutex_t *mutex, const void *site)
 {
     struct thread *thread = self;
-    struct hold *top = thread->top;
-    struct lock lock = {mutex, __atomic_load_n(tag_inside(mutex), __ATOMIC_RELAXED)};
-    if (UNLIKELY(top >= thread->limit || !is_plain(mutex) || lock.tag <= HANDED_OVER))
+    struct request request = {mutex, tag_inside(mutex), 0, site};
+    struct hold hold;
+    if (UNLIKELY(!is_plain(mutex) || !is_usual(thread, request, &hold) || !seize(mutex)))
         return lock_slowly(mutex, site);
-
-    uint64_t chain = extend_chain(top->chain, lock, site, 0);
-    if (__libc_single_threaded) {
-        if (UNLIKELY(mutex->__data.__lock != FREE))
-            return lock_slowly(mutex, site);
-        mutex->__data.__lock = TAKEN;
-    } else {
-        int expected = FREE;
-        if (UNLIKELY(top != thread->base && thread->seen[chain >> thread->seen_shift] != chain) ||
-            UNLIKELY(!__atomic_compare_exchange_n(&mutex->__data.__lock, &expected, TAKEN, false,
-                                                  __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
-            return lock_slowly(mutex, site);
-    }
+    push_hold(thread, &hold);
     mutex->__data.__owner = thread->tid;
     mutex->__data.__nusers++;
-
-    thread->top = ++top;
-    top->lock = lock;
-    top->site = site;
-    top->chain = chain;
-    top->traits = top->record = 0;
     return 0;
 }
 
@@ -170,7 +162,7 @@ static bool checks_owner(const pthread_mutex_t *mutex)
 
 __attribute__((noinline)) static int unlock_slowly(pthread_mutex_t *mutex)
 {
-    if (!is_held_again(mutex))
+    if (!is_held_again(mutex) && !pop_hold(mutex))
         give_up_lock(mutex_request(mutex, NULL), !checks_owner(mutex));
     return real.pthread_mutex_unlock(mutex);
 }
@@ -185,11 +177,8 @@ __attribute__((noinline)) static int wake_waiter(pthread_mutex_t *mutex)
 
 HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    struct thread *thread = self;
-    struct hold *top = thread->top;
-    if (UNLIKELY(top->lock.address != mutex || !is_plain(mutex) || !thread->limit))
+    if (UNLIKELY(!is_plain(mutex) || !pop_hold(mutex)))
         return unlock_slowly(mutex);
-    thread->top = top - 1;
     mutex->__data.__owner = 0;
     mutex->__data.__nusers--;
     if (__libc_single_threaded)

@@ -30,17 +30,19 @@ static inline void restore_errno(const int *kept)
 
 #define EACH_REAL_FUNCTION(X)                                                                      \
     X(pthread_mutex_init)                                                                          \
-    X(pthread_mutex_destroy) X(pthread_mutex_lock) X(pthread_mutex_trylock)                        \
-        X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock)              \
-            X(pthread_rwlock_init) X(pthread_rwlock_destroy) X(pthread_rwlock_unlock) X(           \
-                pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)   \
-                X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock) \
-                    X(pthread_rwlock_clockrdlock) X(pthread_rwlock_clockwrlock)                    \
-                        X(pthread_spin_init) X(pthread_spin_lock) X(pthread_spin_trylock)          \
-                            X(pthread_spin_unlock) X(pthread_cond_wait) X(pthread_cond_timedwait)  \
-                                X(pthread_cond_clockwait) X(pthread_create) X(pthread_join)        \
-                                    X(pthread_tryjoin_np) X(pthread_timedjoin_np)                  \
-                                        X(pthread_clockjoin_np) X(thrd_create) X(mtx_init)
+    X(pthread_mutex_destroy)                                                                       \
+    X(pthread_mutex_lock)                                                                          \
+    X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)                 \
+        X(pthread_mutex_unlock) X(pthread_rwlock_init) X(pthread_rwlock_destroy)                   \
+            X(pthread_rwlock_unlock) X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock)          \
+                X(pthread_rwlock_timedrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) \
+                    X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockrdlock)                    \
+                        X(pthread_rwlock_clockwrlock) X(pthread_spin_init) X(pthread_spin_lock)    \
+                            X(pthread_spin_trylock) X(pthread_spin_unlock) X(pthread_cond_wait)    \
+                                X(pthread_cond_timedwait) X(pthread_cond_clockwait)                \
+                                    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np)        \
+                                        X(pthread_timedjoin_np) X(pthread_clockjoin_np)            \
+                                            X(thrd_create) X(mtx_init)
 
 extern struct real_functions {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -138,7 +140,7 @@ enum { FIRST_HOLDS = 16, FIRST_SEEN_BITS = 7 };
 
 /* Never freed, since others read it without a lock, but used again for a later thread. */
 struct thread {
-    /* The holds are BASE[1] to *TOP. Taking a plain mutex needs no call while TOP < LIMIT. */
+    /* The holds are BASE[1] to *TOP. The quick way is open while TOP < LIMIT. */
     struct hold *top, *limit, *base, *end;
     /* The chains whose edges are recorded: an open hash table, indexed by their high bits. */
     uint64_t *seen;
@@ -194,14 +196,6 @@ int create_c11_thread(thrd_t *handle, thrd_start_t routine, void *argument, cons
 
 /* holds.c */
 
-static inline uint64_t extend_chain(uint64_t chain, struct lock lock, const void *site,
-                                    uint32_t traits)
-{
-    uint64_t where = ((uintptr_t)site << 16) + (uintptr_t)lock.address;
-    return ((chain << 29 | chain >> 35) + traits + (lock.tag ^ where)) *
-           UINT64_C(0x9e3779b97f4a7c15);
-}
-
 void reset_holds(struct thread *thread);
 /* After a create or a join, every edge is new again. */
 void start_segment(struct thread *thread);
@@ -231,10 +225,17 @@ struct request {
 };
 
 /* For a lock that has no room for a tag. */
-uint64_t *tag_beside(const void *address);
+struct annex {
+    const void *address;
+    uint64_t tag;
+    uint32_t traits; /* Those that the lock itself does not show. */
+};
+struct annex *annex_of(const void *address);
 void begin_life(struct request request);
 void end_life(struct request request);
-int take_lock(struct request request, const struct lock_calls *calls);
+/* The request comes in pieces, which stay in registers on the way past this call. */
+int take_lock_slowly(void *address, uint64_t *tag, uint32_t traits, const void *site,
+                     const struct lock_calls *calls);
 /* These two stand around a call that cannot block for ever. The second yields RESULT. */
 struct hold before_attempt(struct request request);
 int after_attempt(const struct hold *hold, int result);

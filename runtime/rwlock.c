@@ -1,14 +1,14 @@
 /* The hooks on read-write locks. */
-#include "runtime.h"
+#include "quick.h"
 
-static struct request rwlock_request(pthread_rwlock_t *lock, uint32_t traits, const void *site)
+QUICK struct request rwlock_request(pthread_rwlock_t *lock, uint32_t traits, const void *site)
 {
     /* glibc takes PTHREAD_RWLOCK_PREFER_WRITER_NP to mean readers first. */
     if (lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP)
         traits |= TRAIT_WRITERS_FIRST;
     watched_thread();
     if (lock->__data.__shared && trace)
-        return (struct request){lock, tag_beside(lock), traits | TRAIT_INTERPROCESS, site};
+        return (struct request){lock, &annex_of(lock)->tag, traits | TRAIT_INTERPROCESS, site};
     return (struct request){lock, &lock->__data.__pad2, traits, site};
 }
 
@@ -54,7 +54,8 @@ DEFINE_TAKING(wr, 0)
 
 HOOK int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {
-    give_up_lock(rwlock_request(lock, 0, NULL), true);
+    if (!pop_hold(lock))
+        give_up_lock(rwlock_request(lock, 0, NULL), true);
     return real.pthread_rwlock_unlock(lock);
 }
 

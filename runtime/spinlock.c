@@ -1,25 +1,23 @@
 /* The hooks on spinlocks. Destroying one does nothing in glibc, and the next at its address has to
    be initialised, so that needs no hook. */
-#include "runtime.h"
+#include "quick.h"
 
-enum { SPINS_PER_LOOK_AT_CLOCK = 64 };
+enum { SPINS_PER_LOOK_AT_CLOCK = 64, RECENT_BITS = 10 };
 
-/* A spinlock does not show whether other processes use it. */
-static bool *is_interprocess(const void *lock)
+/* In front of the table of annexes, which would cost more than the lock. */
+static _Atomic(struct annex *) recent[1 << RECENT_BITS];
+
+QUICK _Atomic(struct annex *) *recent_slot(const void *lock)
 {
-    static table locks;
-    return table_entry(&locks, (uintptr_t)lock, sizeof(bool));
+    return &recent[(uintptr_t)lock * GOLDEN_RATIO >> (64 - RECENT_BITS)];
 }
 
-static bool has_interprocess_locks;
-
-static struct request spinlock_request(pthread_spinlock_t *spinlock, const void *site)
+static struct request spinlock_request(pthread_spinlock_t *lock, const void *site)
 {
-    void *lock = (void *)spinlock;
     if (!watched_thread())
-        return (struct request){.address = lock};
-    uint32_t traits = has_interprocess_locks && *is_interprocess(lock) ? TRAIT_INTERPROCESS : 0;
-    return (struct request){lock, tag_beside(lock), traits, site};
+        return (struct request){.address = (void *)lock};
+    struct annex *annex = *recent_slot((void *)lock) = annex_of((void *)lock);
+    return (struct request){(void *)lock, &annex->tag, annex->traits, site};
 }
 
 static int attempt(void *lock)
@@ -43,10 +41,19 @@ static int block(void *lock)
     return real.pthread_spin_lock(lock);
 }
 
+static const struct lock_calls calls = {attempt, until, block};
+
+__attribute__((noinline)) static int lock_slowly(pthread_spinlock_t *lock, const void *site)
+{
+    return take_lock(spinlock_request(lock, site), &calls);
+}
+
 HOOK int pthread_spin_lock(pthread_spinlock_t *lock)
 {
-    static const struct lock_calls calls = {attempt, until, block};
-    return take_lock(spinlock_request(lock, CALLER), &calls);
+    struct annex *annex = *recent_slot((void *)lock);
+    if (UNLIKELY(!annex || annex->address != lock))
+        return lock_slowly(lock, CALLER);
+    return take_lock((struct request){(void *)lock, &annex->tag, annex->traits, CALLER}, &calls);
 }
 
 HOOK int pthread_spin_trylock(pthread_spinlock_t *lock)
@@ -57,16 +64,15 @@ HOOK int pthread_spin_trylock(pthread_spinlock_t *lock)
 
 HOOK int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
-    give_up_lock(spinlock_request(lock, NULL), true);
+    if (!pop_hold((void *)lock))
+        give_up_lock(spinlock_request(lock, NULL), true);
     return real.pthread_spin_unlock(lock);
 }
 
 HOOK int pthread_spin_init(pthread_spinlock_t *lock, int sharing)
 {
-    if (watched_thread() && (sharing == PTHREAD_PROCESS_SHARED || has_interprocess_locks)) {
-        *is_interprocess((void *)lock) = sharing == PTHREAD_PROCESS_SHARED;
-        has_interprocess_locks = true;
-    }
+    if (watched_thread())
+        annex_of((void *)lock)->traits = sharing == PTHREAD_PROCESS_SHARED ? TRAIT_INTERPROCESS : 0;
     begin_life(spinlock_request(lock, CALLER));
     return real.pthread_spin_init(lock, sharing);
 }
