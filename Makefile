@@ -18,6 +18,9 @@ C_OPTIONS = -std=c11 $(COMMON) $(CFLAGS)
 CXX_OPTIONS = -fno-exceptions -fno-rtti -isystem $(PLUGIN_HEADERS) $(COMMON) $(CXXFLAGS)
 LIBS = -l:libiberty.a -ldw -lelf -ljansson
 
+# Each step says what it makes; V=1 shows the commands.
+say = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $(1) $@';)
+
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 CORE = $(call objects,base/*.c ir/*.c plugin/*.c program/*.c)
 ADAPTER = $(call objects,plugin/gcc/*.cc)
@@ -26,27 +29,27 @@ RUNTIME = $(call objects,runtime/*.c)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(HOST_CC) $(C_OPTIONS) $(SANITIZE) -MMD -MP -c $< -o $@
+	$(call say,CC )$(HOST_CC) $(C_OPTIONS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.cc $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(HOST_CXX) $(CXX_OPTIONS) -MMD -MP -c $< -o $@
+	$(call say,CXX)$(HOST_CXX) $(CXX_OPTIONS) -MMD -MP -c $< -o $@
 
 $(BUILD)/core.a: $(CORE)
-	rm -f $@ && $(AR) rcs $@ $^
+	$(call say,AR )rm -f $@ && $(AR) rcs $@ $^
 
 # Linked as C: loading the shared libstdc++ would cost each compile more than most checks do.
 $(BUILD)/racetype.so: $(ADAPTER) $(BUILD)/core.a
-	$(HOST_CC) -shared $(SANITIZE) $(LDFLAGS) -Wl,--exclude-libs,ALL $^ \
+	$(call say,LD )$(HOST_CC) -shared $(SANITIZE) $(LDFLAGS) -Wl,--exclude-libs,ALL $^ \
 		-l:libiberty.a -l:libsupc++.a -o $@
 
 $(BUILD)/racetype: $(TOOL) $(BUILD)/core.a
-	$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call say,LD )$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Loaded into other people's programs: never sanitized, bound at once, and with its own unwinder.
 $(RUNTIME): private override SANITIZE =
 $(BUILD)/libracetype-run.so: $(RUNTIME)
-	$(HOST_CC) -shared -static-libgcc $(LDFLAGS) -Wl,-z,now,-z,defs,--exclude-libs,ALL $^ -o $@
+	$(call say,LD )$(HOST_CC) -shared -static-libgcc $(LDFLAGS) -Wl,-z,now,-z,defs,--exclude-libs,ALL $^ -o $@
 
 demo: all
 	@samples/demo '$(CC)' $(BUILD)

@@ -14,7 +14,7 @@ all: $(addprefix $(BUILD)/include/racetype/,$(notdir $(HEADERS)))
 vpath %.h locks
 $(BUILD)/include/racetype/%.h: %.h
 	@mkdir -p $(@D)
-	cp $< $@
+	@cp $< $@
 
 install: all
 	@$(INSTALLATION) install '$(DESTDIR)' '$(PREFIX)' '$(PLUGIN_LINK_DIR)'

@@ -12,6 +12,7 @@ int run_check(int argc, char **argv);
 int run_graph(int argc, char **argv);
 int run_run(int argc, char **argv);
 int run_confirm(int argc, char **argv);
+int run_wrap(int argc, char **argv);
 
 /* Prints "racetype: error: ...". The second also exits with EXIT_TROUBLE. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);

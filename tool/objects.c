@@ -20,7 +20,7 @@ enum { NAMES_SHOWN = 3 };
 
 /* One file of the command line. */
 struct input {
-    struct linker *linker;
+    struct linker *linker; /* Null when only asking whether there are summaries. */
     const char *path;
     uint32_t covered;             /* Objects with summaries. */
     LIST(const char *) bare;      /* Members without any. */
@@ -86,13 +86,14 @@ static void read_elf(struct input *input, const char *name, Elf *elf)
         bool is_gnu_compressed =
             strncmp(title, ".z", 2) == 0 && strcmp(title + 2, &STORE_SECTION[1]) == 0;
         if (header.sh_size && (is_gnu_compressed || strcmp(title, STORE_SECTION) == 0)) {
-            read_summaries(input, name, section, &header, is_gnu_compressed);
+            if (input->linker)
+                read_summaries(input, name, section, &header, is_gnu_compressed);
             is_covered = true;
         } else if (header.sh_type == SHT_SYMTAB) {
             symbols = section;
         }
     }
-    if (symbols)
+    if (symbols && input->linker)
         note_functions(input, elf, symbols, is_covered);
     input->covered += is_covered;
     if (!is_covered)
@@ -176,10 +177,20 @@ static void read_file(struct input *input, const char *path, bool is_member)
         read_archive(input, path, file, elf, status.st_size);
     else if (!is_member && size >= SARMAG && memcmp(bytes, THIN_MAGIC, SARMAG) == 0)
         read_thin_archive(input, path, bytes, size);
-    else
+    else if (input->linker)
         give_up("%s: not an ELF object, archive, library or program", path);
     elf_end(elf);
     close(file);
+}
+
+bool has_summaries(const char *path)
+{
+    struct stat status;
+    struct input input = {.path = path};
+    elf_version(EV_CURRENT);
+    if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size)
+        read_file(&input, path, false);
+    return input.covered > 0;
 }
 
 static void warn_of_gaps(const struct input *input, const char *const *names, uint32_t count,

@@ -1,0 +1,166 @@
+/* Finding the summaries of a link. They are a debugging section, so the linker's output holds
+   those of exactly the objects and archive members that went into it, even after link-time
+   optimisation. Three things remain: the linker must not strip them before they are read, a linker
+   script may discard them, and shared libraries keep their own. */
+#include "wrap.h"
+#include "objects.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum stripping { STRIP_NOTHING, STRIP_DEBUG, STRIP_ALL };
+
+static enum stripping stripping_of(const char *option)
+{
+    /* The linker takes a long option with one dash or two. */
+    if (starts_with(option, "--strip-"))
+        option++;
+    if (!strcmp(option, "-s") || !strcmp(option, "-strip-all"))
+        return STRIP_ALL;
+    return !strcmp(option, "-S") || !strcmp(option, "-strip-debug") ? STRIP_DEBUG : STRIP_NOTHING;
+}
+
+/* What the argument at *AT passes to the linker. Steps over the value of -Xlinker. */
+static word_list linker_options(const word_list *arguments, uint32_t *at)
+{
+    word_list options = {0};
+    char *argument = arguments->at[*at];
+    if (!strcmp(argument, "-s")) {
+        list_push(lasting(), &options, argument);
+    } else if (!strcmp(argument, "-Xlinker") && *at + 1 < arguments->count) {
+        list_push(lasting(), &options, arguments->at[++*at]);
+    } else if (starts_with(argument, "-Wl,")) {
+        char *rest = text_format("%s", argument + strlen("-Wl,"));
+        while (rest)
+            list_push(lasting(), &options, strsep(&rest, ","));
+    }
+    return options.count ? expand_response_files(&options) : options;
+}
+
+char *remove_stripping(word_list *arguments)
+{
+    word_list kept = {0};
+    enum stripping asked = STRIP_NOTHING;
+    for (uint32_t at = 0; at < arguments->count; at++) {
+        word_list options = linker_options(arguments, &at);
+        if (!options.count)
+            list_push(lasting(), &kept, arguments->at[at]);
+        list_each (option, options) {
+            enum stripping stripping = stripping_of(*option);
+            if (stripping > asked)
+                asked = stripping;
+            if (stripping == STRIP_NOTHING) {
+                list_push(lasting(), &kept, "-Xlinker");
+                list_push(lasting(), &kept, *option);
+            }
+        }
+    }
+    if (asked == STRIP_NOTHING)
+        return NULL;
+    *arguments = kept;
+    return asked == STRIP_ALL ? "--strip-all" : "--strip-debug";
+}
+
+static void add_needed_in_section(Elf *elf, Elf_Scn *section, word_list *names)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
+        return;
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+        char *name =
+            entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+        if (name)
+            list_push(lasting(), names, text_format("%s", name));
+    }
+}
+
+/* The names under which FILE will ask for its shared libraries. */
+static word_list needed_libraries(const char *file)
+{
+    word_list names = {0};
+    int descriptor = open(file, O_RDONLY);
+    if (descriptor < 0)
+        return names;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        add_needed_in_section(elf, section, &names);
+    elf_end(elf);
+    close(descriptor);
+    return names;
+}
+
+/* Where the command looks for libraries, and where those that it names by path are. */
+static word_list library_directories(const word_list *words)
+{
+    word_list directories = {0};
+    for (uint32_t at = 0; at < words->count; at++) {
+        char *word = words->at[at];
+        if (!strcmp(word, "-L") && at + 1 < words->count)
+            list_push(lasting(), &directories, words->at[++at]);
+        else if (starts_with(word, "-L"))
+            list_push(lasting(), &directories, word + strlen("-L"));
+        else if (word[0] != '-' && strstr(lbasename(word), ".so"))
+            list_push(lasting(), &directories,
+                      text_format("%.*s.", (int)(lbasename(word) - word), word));
+    }
+    return directories;
+}
+
+static char *find_library(char *name, const word_list *directories)
+{
+    if (strchr(name, '/'))
+        return name;
+    list_each (directory, *directories) {
+        char *path = text_format("%s/%s", *directory, name);
+        if (!access(path, R_OK))
+            return path;
+    }
+    return NULL;
+}
+
+/* SEEN holds real paths, so that a file reached twice counts once. */
+static void add_if_summarised(word_list *files, struct map *seen, char *path)
+{
+    char *real = path ? realpath(path, NULL) : NULL;
+    if (real && !map_get(seen, real) && has_summaries(path)) {
+        *map_slot(seen, text_format("%s", real)) = path;
+        list_push(lasting(), files, path);
+    }
+    free(real);
+}
+
+word_list files_of_link(const struct compiler_command *command, const struct plan *plan)
+{
+    word_list words = {0}, files = {0};
+    append_words(&words, &command->compiler);
+    append_words(&words, &command->expanded);
+    struct map *seen = map_new_by_text(lasting());
+
+    add_if_summarised(&files, seen, plan->linked_file);
+    if (!files.count) {
+        /* The objects that the same command compiled are gone by now. */
+        if (plan->compiles_c)
+            return files;
+        list_each (word, words)
+            add_if_summarised(&files, seen, *word);
+    }
+
+    word_list directories = library_directories(&words);
+    word_list wanted = needed_libraries(plan->linked_file);
+    for (uint32_t at = 0; at < wanted.count; at++) {
+        uint32_t known = files.count;
+        add_if_summarised(&files, seen, find_library(wanted.at[at], &directories));
+        if (files.count > known) {
+            word_list more = needed_libraries(files.at[known]);
+            append_words(&wanted, &more);
+        }
+    }
+    return files;
+}
