@@ -195,6 +195,14 @@ static inline bool type_is_lock(const struct ir_type *type)
 struct ir_type *type_element(struct ir_type *type);
 /* The function type of a function or a pointer to one, or null. */
 struct ir_type *type_signature(struct ir_type *type);
+/* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
+struct ir_decl *type_only_lock(struct ir_type *record);
+/* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
+term lock_within(term address, struct ir_type *type);
+/* LOCK as its users know it, without the insides of RT_LOCKABLE structs. */
+const char *spell_lock(term lock);
+/* Of the C identifier that TEXT starts with; 0 if there is none. */
+size_t identifier_length(const char *text);
 /* `struct account`, `pthread_mutex_t`. */
 const char *spell_type(const struct ir_type *type);
 
@@ -205,6 +213,7 @@ enum ir_opcode {
     IR_WRITE,  /* *ADDRESS = VALUE */
     IR_CALL,   /* VAR = ADDRESS (ARGUMENTS) */
     IR_SELECT, /* VAR = VALUE ? ARGUMENTS[0] : ARGUMENTS[1] */
+    IR_FORGET, /* The local at ADDRESS goes out of scope, in a loop that will make it anew. */
 };
 
 /* Variables are numbered from 1; 0 is none. */
@@ -226,12 +235,14 @@ struct ir_insn {
 struct ir_move {
     uint32_t var;
     term value;
+    struct ir_decl *name; /* The source's variable, or null. */
 };
 
 struct ir_edge {
     uint32_t target;
     bool is_default;            /* Taken when no other edge is. */
     struct range when;          /* Otherwise, taken when the block's value is in this. */
+    site_id site;               /* Of the jump, if the source has one. */
     LIST(struct ir_move) moves; /* The target's PHIs, all at once. */
 };
 
@@ -263,14 +274,19 @@ struct ir_function {
     decl_list mentions;      /* The routines that it calls or takes the address of. */
     bool is_pure, allocates; /* As its attributes say. */
     bool is_address_taken;
-    bool runs_unseen; /* A constructor, or marked `used`: it has callers that we cannot see. */
+    bool is_inline_only; /* Public, but this body is for this file's calls alone. */
+    bool runs_unseen;    /* A constructor, or marked `used`: it has callers that we cannot see. */
     struct routine_summary *summary; /* See summary.h. */
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */
 
+    struct ir_function *mentioned_by; /* The host's memo, while it lists MENTIONS. */
+
     /* The checker's own. */
+    bool is_recognized; /* KNOWN has been looked up. */
     const struct known_function *known;
     struct effects *effects;
+    const struct effects *known_effects;
     uint32_t index;
 };
 

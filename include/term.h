@@ -10,6 +10,7 @@
 #include "base.h"
 
 struct ir_decl;
+struct ir_function;
 struct ir_type;
 
 enum term_kind {
@@ -25,13 +26,13 @@ enum term_kind {
     TERM_OUTER,    /* The address of the struct whose field DECL holds the address LEFT. */
     TERM_LOAD,     /* What is at address LEFT: RIGHT if known, else what has been there all along.
                       In a body, NUMBER is the variable that the read defines. */
-    TERM_OPERATOR, /* LEFT op RIGHT, where NUMBER is the enum term_operator. */
+    TERM_OPERATOR, /* LEFT op RIGHT, where NUMBER is the enum term_operator_kind. */
     TERM_EACH,     /* Every index from LEFT to below RIGHT; without bounds, every element. */
     TERM_GHOST,    /* The lock parameter DECL of the struct at LEFT. */
 };
 
 /* Comparisons and the three logical operators give 0 or 1. */
-enum term_operator {
+enum term_operator_kind {
     OP_ADD,
     OP_MULTIPLY,
     OP_DIVIDE,
@@ -66,18 +67,18 @@ enum term_trait {
 /* No term has more nodes than this; whoever builds one checks, and falls back on a variable. */
 enum { TERM_WEIGHT_LIMIT = 96 };
 
-struct term {
+struct term_node {
     uint8_t kind, traits;
     uint16_t weight;
     uint32_t vars; /* Bit N % 32 is set if variable N may occur. */
-    const struct term *left, *right;
+    const struct term_node *left, *right;
     union {
         int64_t number;
         struct ir_decl *decl;
     };
-    const struct term *value; /* Filled in by term_value. */
+    const struct term_node *value; /* Filled in by term_value. */
 };
-typedef const struct term *term;
+typedef const struct term_node *term;
 
 term term_constant(int64_t number);
 term term_param(uint32_t index);
@@ -90,7 +91,7 @@ term term_index(term base, term index, int64_t stride);
 term term_outer(term member, struct ir_decl *field);
 term term_load(term address, term known);
 term term_read(term address, uint32_t var);
-term term_operator(enum term_operator op, term left, term right);
+term term_operator(enum term_operator_kind op, term left, term right);
 term term_not(term operand);
 term term_each(term from, term below);
 term term_ghost(term object, struct ir_decl *parameter);
@@ -109,7 +110,9 @@ static inline bool term_same(term a, term b)
     return a == b || term_value(a) == term_value(b);
 }
 bool term_is_constant(term shape, int64_t *number);
-bool term_is_operator(term shape, enum term_operator op);
+bool term_is_operator(term shape, enum term_operator_kind op);
+/* Whether VALUE is a comparison or a logical operation. */
+bool term_is_truth(term value);
 
 /* Skips names. */
 static inline term term_bare(term shape)
@@ -140,6 +143,8 @@ term term_substitute(term shape, const term *arguments, uint32_t count);
 struct ir_type *term_pointee(term address);
 /* The declaration of the variable or field whose address this is, through array elements. */
 struct ir_decl *term_decl(term address);
+/* The function that POINTER is the address of, or null. */
+struct ir_function *term_function(term pointer);
 /* The source's words: for the object at ADDRESS (`q->mu`), and for a value (`&q->mu`). */
 const char *spell_object(term address);
 const char *spell_value(term value);

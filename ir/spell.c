@@ -2,6 +2,7 @@
 #include "ir.h"
 
 #include <inttypes.h>
+#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 #define UNNAMED "(...)"
@@ -104,8 +105,10 @@ static const char *spell_call(term call)
     if (!term_is_operator(call, OP_APPLY))
         return text_format("%s(", spell_object(call));
     const char *before = spell_call(call->left);
+    struct ir_function *function = term_function(call->left);
+    bool takes_nothing = function && !type_members(function->decl->type).count;
     return text_format("%s%s%s", before, before[strlen(before) - 1] == '(' ? "" : ", ",
-                       call->right->kind == TERM_RESULT ? "" : spell_value(call->right));
+                       takes_nothing ? "" : spell_value(call->right));
 }
 
 static const char *spell_operation(term value)
@@ -162,4 +165,23 @@ const char *spell_value(term value)
     default:
         return UNNAMED;
     }
+}
+
+const char *spell_lock(term lock)
+{
+    term at = skip_temporaries(lock);
+    while (at->kind == TERM_FIELD && at->decl->parent->lock == LOCK_DECLARED &&
+           type_only_lock(at->decl->parent) == at->decl)
+        at = skip_temporaries(at->left);
+    const char *object = spell_object(at);
+    return *object == '*' ? object + 1 : object;
+}
+
+size_t identifier_length(const char *text)
+{
+    size_t length = 0;
+    for (unsigned char c; (c = text[length]); length++)
+        if (!ISIDST(c) && c != '$' && c < 0x80 && !(length && ISDIGIT(c)))
+            break;
+    return length;
 }

@@ -4,7 +4,7 @@
 
 static term make(enum term_kind kind, uint8_t traits, term left, term right, int64_t number)
 {
-    struct term made = {kind, traits, 1, 0, left, right, {number}, NULL};
+    struct term_node made = {kind, traits, 1, 0, left, right, {number}, NULL};
     unsigned weight = 1;
     if (left) {
         made.traits |= left->traits;
@@ -24,7 +24,7 @@ static term make(enum term_kind kind, uint8_t traits, term left, term right, int
 
 static term make_with_decl(enum term_kind kind, uint8_t traits, term left, struct ir_decl *decl)
 {
-    struct term *made = (struct term *)make(kind, traits, left, NULL, 0);
+    struct term_node *made = (struct term_node *)make(kind, traits, left, NULL, 0);
     made->decl = decl;
     return made;
 }
@@ -52,7 +52,7 @@ term term_result(void)
 term term_var(uint32_t var, term part)
 {
     /* PART is only a label: nothing in it counts as occurring here. */
-    struct term *made = (struct term *)make(TERM_VAR, HAS_VAR, NULL, NULL, var);
+    struct term_node *made = (struct term_node *)make(TERM_VAR, HAS_VAR, NULL, NULL, var);
     made->left = part ? term_value(part) : NULL;
     return made;
 }
@@ -126,7 +126,7 @@ term term_read(term address, uint32_t var)
     return make(TERM_LOAD, HAS_LOAD, address, NULL, var);
 }
 
-term term_operator(enum term_operator op, term left, term right)
+term term_operator(enum term_operator_kind op, term left, term right)
 {
     return make(TERM_OPERATOR, 0, left, right, op);
 }
@@ -170,7 +170,7 @@ term term_rebuild(term model, term left, term right)
     }
 }
 
-bool term_is_operator(term shape, enum term_operator op)
+bool term_is_operator(term shape, enum term_operator_kind op)
 {
     return shape->kind == TERM_OPERATOR && shape->number == op;
 }

@@ -90,3 +90,41 @@ struct ir_decl *term_decl(term address)
         address->kind == TERM_FIELD || address->kind == TERM_GLOBAL || address->kind == TERM_LOCAL;
     return has_decl ? address->decl : NULL;
 }
+
+static bool is_or_wraps_lock(struct ir_type *type)
+{
+    if (type->lock != LOCK_NONE || type->kind != IR_STRUCT)
+        return type_is_lock(type);
+    decl_list members = type_members(type);
+    return members.count == 1 && is_or_wraps_lock(members.at[0]->type);
+}
+
+struct ir_decl *type_only_lock(struct ir_type *record)
+{
+    struct ir_decl *only = NULL;
+    decl_list members = type_members(record);
+    list_each (member, members) {
+        if (!is_or_wraps_lock((*member)->type))
+            continue;
+        if (only)
+            return NULL;
+        only = *member;
+    }
+    return only;
+}
+
+term lock_within(term address, struct ir_type *type)
+{
+    bool may_wrap = type->lock == LOCK_NONE || type->lock == LOCK_DECLARED;
+    struct ir_decl *inner = type->kind == IR_STRUCT && may_wrap ? type_only_lock(type) : NULL;
+    if (!inner)
+        return address;
+    term lock = lock_within(term_field(address, inner), inner->type);
+    return type->lock == LOCK_DECLARED && term_same(lock, address) ? address : lock;
+}
+
+struct ir_function *term_function(term pointer)
+{
+    term value = pointer->kind == TERM_GLOBAL ? pointer : term_value(pointer);
+    return value->kind == TERM_GLOBAL ? value->decl->function : NULL;
+}

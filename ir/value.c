@@ -38,19 +38,19 @@ static term intern(term shape)
     void **slot = find_slot(shape);
     if (!*slot) {
         *slot = (void *)shape;
-        ((struct term *)shape)->value = shape;
+        ((struct term_node *)shape)->value = shape;
     }
     return *slot;
 }
 
 static term intern_parts(enum term_kind kind, term left, term right, int64_t number)
 {
-    struct term parts = {.kind = kind, .left = left, .right = right, .number = number};
+    struct term_node parts = {.kind = kind, .left = left, .right = right, .number = number};
     void **slot = find_slot(&parts);
     if (!*slot) {
         *slot = (void *)(kind == TERM_CONSTANT ? term_constant(number)
                                                : term_rebuild(&parts, left, right));
-        ((struct term *)*slot)->value = *slot;
+        ((struct term_node *)*slot)->value = *slot;
     }
     return *slot;
 }
@@ -60,12 +60,12 @@ static term constant(int64_t number)
     return intern_parts(TERM_CONSTANT, NULL, NULL, number);
 }
 
-static term apply(enum term_operator op, term left, term right)
+static term apply(enum term_operator_kind op, term left, term right)
 {
     return intern_parts(TERM_OPERATOR, left, right, op);
 }
 
-static bool has_constant(term value, enum term_operator op)
+static bool has_constant(term value, enum term_operator_kind op)
 {
     return term_is_operator(value, op) && value->right->kind == TERM_CONSTANT;
 }
@@ -107,7 +107,7 @@ static term scale(term value, uint64_t factor)
     return apply(OP_MULTIPLY, value, constant((int64_t)factor));
 }
 
-static bool is_truth(term value)
+bool term_is_truth(term value)
 {
     return value->kind == TERM_OPERATOR && value->number >= OP_EQUAL && value->number <= OP_EITHER;
 }
@@ -121,7 +121,7 @@ static term negate(term value)
 {
     if (value->kind == TERM_CONSTANT)
         return constant(!value->number);
-    if (term_is_operator(value, OP_NOT) && is_truth(value->left))
+    if (term_is_operator(value, OP_NOT) && term_is_truth(value->left))
         return value->left;
     return is_address(term_object(value)) ? constant(0) : apply(OP_NOT, value, NULL);
 }
@@ -130,17 +130,31 @@ static term equal(term left, term right)
 {
     if (right->kind == TERM_CONSTANT && right->number == 0)
         return negate(left);
-    if (right->kind == TERM_CONSTANT && right->number == 1 && is_truth(left))
+    if (right->kind == TERM_CONSTANT && right->number == 1 && term_is_truth(left))
         return left;
     /* Two reads of one place may differ: another thread can write between them. */
     if (left == right && !(left->traits & HAS_LOAD))
         return constant(1);
     if (is_address(left) && is_address(right))
         return constant(0);
-    return apply(OP_EQUAL, left, right);
+    /* Any fixed order will do, so long as a constant is last. */
+    bool swaps = right->kind != TERM_CONSTANT && (uintptr_t)right < (uintptr_t)left;
+    return apply(OP_EQUAL, swaps ? right : left, swaps ? left : right);
 }
 
-static term fold_constants(enum term_operator op, int64_t left, int64_t right)
+/* Follows flags that are set and cleared in one word. */
+static term mask(term value, int64_t bits)
+{
+    if (has_constant(value, OP_BIT_AND))
+        return mask(value->left, bits & value->right->number);
+    if (!bits || (has_constant(value, OP_BIT_OR) && (value->right->number & bits) == bits))
+        return constant(bits);
+    if (has_constant(value, OP_BIT_OR) && !(value->right->number & bits))
+        return mask(value->left, bits);
+    return bits == 1 && term_is_truth(value) ? value : apply(OP_BIT_AND, value, constant(bits));
+}
+
+static term fold_constants(enum term_operator_kind op, int64_t left, int64_t right)
 {
     bool can_shift = right >= 0 && right < 64;
     switch (op) {
@@ -167,13 +181,13 @@ static term fold_constants(enum term_operator op, int64_t left, int64_t right)
     }
 }
 
-static bool commutes(enum term_operator op)
+static bool commutes(enum term_operator_kind op)
 {
     return op == OP_MULTIPLY || op == OP_BIT_AND || op == OP_BIT_OR || op == OP_BIT_XOR ||
            op == OP_EQUAL || op == OP_BOTH || op == OP_EITHER;
 }
 
-static term with_constant(enum term_operator op, term left, term right)
+static term with_constant(enum term_operator_kind op, term left, term right)
 {
     int64_t number = right->number;
     bool is_power_of_two = number > 0 && !(number & (number - 1));
@@ -182,7 +196,11 @@ static term with_constant(enum term_operator op, term left, term right)
     if (op == OP_SHIFT_LEFT && number >= 0 && number < 63)
         return scale(left, UINT64_C(1) << number);
     if (op == OP_REMAINDER && is_power_of_two)
-        return apply(OP_BIT_AND, left, constant(number - 1));
+        return mask(left, number - 1);
+    if (op == OP_BIT_AND)
+        return mask(left, number);
+    if (op == OP_BIT_XOR && number == 1 && term_is_truth(left))
+        return negate(left);
     if (op == OP_DIVIDE && is_power_of_two)
         return apply(OP_SHIFT_RIGHT, left, constant(__builtin_ctzll(number)));
     if (op == OP_BOTH)
@@ -192,7 +210,7 @@ static term with_constant(enum term_operator op, term left, term right)
     return op == OP_EQUAL ? equal(left, right) : apply(op, left, right);
 }
 
-static term operate(enum term_operator op, term left, term right)
+static term operate(enum term_operator_kind op, term left, term right)
 {
     if (op == OP_NOT)
         return negate(left);
@@ -207,7 +225,7 @@ static term operate(enum term_operator op, term left, term right)
     }
     if (right->kind == TERM_CONSTANT)
         return with_constant(op, left, right);
-    if (is_truth(left) && is_truth(right) && (op == OP_BIT_AND || op == OP_BIT_OR))
+    if (term_is_truth(left) && term_is_truth(right) && (op == OP_BIT_AND || op == OP_BIT_OR))
         return apply(op == OP_BIT_AND ? OP_BOTH : OP_EITHER, left, right);
     return op == OP_EQUAL ? equal(left, right) : apply(op, left, right);
 }
@@ -242,7 +260,7 @@ static term normalize(term shape)
 
 term term_compute_value(term shape)
 {
-    return ((struct term *)shape)->value = normalize(shape);
+    return ((struct term_node *)shape)->value = normalize(shape);
 }
 
 bool term_is_constant(term shape, int64_t *number)

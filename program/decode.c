@@ -214,7 +214,7 @@ struct ir_decl *get_decl(struct decoder *decoder)
     return decoder->decls.at[decoder->decls.count - 1];
 }
 
-static bool is_well_formed(const struct term *parts)
+static bool is_well_formed(const struct term_node *parts)
 {
     switch (parts->kind) {
     case TERM_PARAM:
@@ -240,7 +240,7 @@ static bool is_well_formed(const struct term *parts)
     }
 }
 
-static term build_term(const struct term *parts)
+static term build_term(const struct term_node *parts)
 {
     switch (parts->kind) {
     case TERM_CONSTANT:
@@ -265,7 +265,7 @@ term get_term_or_null(struct decoder *decoder)
     if (!kind--)
         return NULL;
     struct term_layout layout = term_layouts[kind];
-    struct term parts = {.kind = kind};
+    struct term_node parts = {.kind = kind};
     expect(decoder, ++decoder->depth < DEEPEST);
     if (layout.has_decl)
         parts.decl = get_decl(decoder);

@@ -26,7 +26,7 @@ static const char *name_of(const struct routine *routine)
 }
 
 /* The source's words, unless they are a bare pointer to a lock that has a better name. */
-static const char *spell_lock(term lock, const struct lock_node *node)
+static const char *spell_in_story(term lock, const struct lock_node *node)
 {
     if (!lock || (node->address && !term_is_fixed(lock)))
         return spell_node(node);
@@ -35,12 +35,12 @@ static const char *spell_lock(term lock, const struct lock_node *node)
 
 static const char *held_name(const struct nesting *nesting)
 {
-    return spell_lock(nesting->held->lock, nesting->from);
+    return spell_in_story(nesting->held->lock, nesting->from);
 }
 
 static const char *wanted_name(const struct wait *wait)
 {
-    return spell_lock(wait->lock, wait->node);
+    return spell_in_story(wait->lock, wait->node);
 }
 
 static void tell_call(struct teller *teller, const char *who, const struct call *call)

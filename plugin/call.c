@@ -1,0 +1,397 @@
+/* Calls: the callee's effects, with the arguments put for its parameters. Each event is judged in
+   the caller's state plus the locks that the callee had taken by then; then the state forks, once
+   for each outcome that the facts allow. */
+#include "solver.h"
+
+enum { MOST_CALLBACK_DEPTH = 4 };
+
+struct importer {
+    const struct call *call;
+    const struct state *state;
+};
+
+static term import_node(term shape, void *context)
+{
+    const struct importer *importer = context;
+    const struct call *call = importer->call;
+    if (!(shape->traits & ~HAS_GLOBAL))
+        return shape;
+    switch (shape->kind) {
+    case TERM_PARAM:
+        if (shape->number < call->arguments.count && call->arguments.at[shape->number])
+            return call->arguments.at[shape->number];
+        return term_var(call->var, shape);
+    case TERM_RESULT:
+        return call->result ? call->result : term_var(call->var, NULL);
+    case TERM_VAR:
+    case TERM_LOCAL:
+        return call->callee ? term_var(call->var, shape) : shape;
+    case TERM_NAMED:
+        /* The callee's name for something is better than none. */
+        return term_bare(shape)->kind == TERM_VAR ? NULL
+                                                  : term_rewrite(shape->left, import_node, context);
+    case TERM_LOAD: {
+        term address = term_rewrite(shape->left, import_node, context);
+        return shape->right ? term_load(address, term_rewrite(shape->right, import_node, context))
+                            : memory_load(importer->state, address);
+    }
+    default:
+        return NULL;
+    }
+}
+
+term import_term(const struct call *call, const struct state *state, term shape)
+{
+    if (!shape)
+        return NULL;
+    term imported = term_rewrite(shape, import_node, &(struct importer){call, state});
+    if (imported->weight <= TERM_WEIGHT_LIMIT)
+        return imported;
+    return term_value(imported)->weight <= TERM_WEIGHT_LIMIT ? imported->value
+                                                             : term_var(call->var, shape);
+}
+
+struct event call_event(const struct solver *solver, const struct call *call, enum event_kind kind,
+                        term subject)
+{
+    return (struct event){.kind = kind,
+                          .subject = subject,
+                          .function = solver->function,
+                          .site = call->site,
+                          .callee = call->routine};
+}
+
+static struct hold import_hold(const struct call *call, const struct state *state,
+                               const struct hold *hold, bool is_from_body)
+{
+    return (struct hold){.lock = import_term(call, state, hold->lock),
+                         .mode = hold->mode,
+                         .depth = 1,
+                         .is_asserted = hold->is_asserted,
+                         .is_forgiven = hold->is_forgiven,
+                         .site = call->site,
+                         .callee = call->routine,
+                         .inner = is_from_body ? hold : NULL};
+}
+
+/* STATE as it is when EVENT happens inside the callee; null if it cannot. */
+static struct state *state_inside(struct solver *solver, struct state *state,
+                                  const struct call *call, const struct event *event)
+{
+    if (!event->holds.count && !event->released.count && !event->conditions.count)
+        return state;
+    struct state *inside = state_copy(solver->arena, state);
+    list_each (fact, event->conditions)
+        if (!learn(solver, inside, import_term(call, state, fact->value), fact->range))
+            return NULL;
+    list_each (hold, event->released) {
+        struct hold released = import_hold(call, state, hold, true);
+        int index = find_hold(inside, inside->holds, released.lock);
+        if (index >= 0)
+            list_remove(solver->arena, &inside->holds, (uint32_t)index);
+        else if (solver->infers && is_nameable(released.lock))
+            list_push(solver->arena, &inside->released, released);
+    }
+    list_each (hold, event->holds)
+        list_push(solver->arena, &inside->holds, import_hold(call, state, hold, true));
+    return inside;
+}
+
+/* Most touches and escapes are of pointers that are nothing to us. */
+static bool is_idle(const struct solver *solver, const struct state *state,
+                    const struct event *event, term subject)
+{
+    if (event->kind != EVENT_TOUCH && event->kind != EVENT_ESCAPE)
+        return false;
+    if (term_bare(subject)->kind == TERM_CONSTANT)
+        return true;
+    return event->kind == EVENT_TOUCH && !event->is_raw && !solver->flow.concerns_locks &&
+           !state->bindings.count && term_object(subject)->kind != TERM_PARAM;
+}
+
+static void apply_event(struct solver *solver, struct state *state, const struct call *call,
+                        struct event *inner)
+{
+    term subject = import_term(call, state, inner->subject);
+    if (inner->kind == EVENT_TOUCH && inner->purpose == FOR_WRITE)
+        memory_disturb(solver, state, subject);
+    if (is_idle(solver, state, inner, subject))
+        return;
+    struct state *inside =
+        inner->kind == EVENT_ESCAPE ? state : state_inside(solver, state, call, inner);
+    if (!inside)
+        return;
+    struct event event = *inner;
+    event.subject = subject;
+    event.data = import_term(call, state, inner->data);
+    event.owner = import_term(call, state, inner->owner);
+    event.alternatives = (term_list){0};
+    list_each (other, inner->alternatives)
+        list_push(solver->arena, &event.alternatives, import_term(call, state, *other));
+    event.function = solver->function;
+    event.site = call->site;
+    event.callee = call->routine;
+    event.inner = inner;
+    event.is_inherited = inner->kind == EVENT_NEED && inner->function;
+    event.is_reported = false;
+    judge(solver, inside, &event);
+    state->lapses = inside->lapses;
+    state->pending = inside->pending;
+}
+
+/* Escapes come last: an event says for itself whether its object had been published. */
+void apply_events(struct solver *solver, struct state *state, const struct call *call,
+                  const struct effects *effects)
+{
+    solver->fuel -= effects->events.count / 4;
+    for (int escapes = 0; escapes < 2; escapes++)
+        for (uint32_t i = 0; i < effects->events.count; i++) {
+            struct event *event = effects->events.at[i];
+            if ((event->kind == EVENT_ESCAPE) == escapes)
+                apply_event(solver, state, call, event);
+        }
+}
+
+static bool learn_outcome(struct solver *solver, struct state *state, const struct call *call,
+                          const struct state *before, const struct state *outcome,
+                          bool is_one_of_many)
+{
+    bool is_possible = true;
+    solver->origin = (struct fact){.is_decisive = is_one_of_many};
+    list_each (fact, outcome->facts)
+        is_possible = is_possible &&
+                      learn(solver, state, import_term(call, before, fact->value), fact->range);
+    solver->origin = (struct fact){0};
+    return is_possible;
+}
+
+static void apply_ownership(struct solver *solver, struct state *state, const struct call *call,
+                            const struct state *before, const struct state *outcome,
+                            bool is_from_body)
+{
+    list_each (each, outcome->owned) {
+        term subject = import_term(call, before, each->subject);
+        struct owned owned = {term_value(subject), each->status, each->is_allocated, NULL,
+                              call->site};
+        if (!is_from_body)
+            own_lock(solver, state, subject);
+        else if (each->status == OWNED_LOCK)
+            own(solver, state, owned);
+        else if (each->is_allocated)
+            set_ownership(solver, state, owned);
+        else
+            own_object(solver, state, subject);
+    }
+}
+
+static void apply_threads(struct solver *solver, struct state *state, const struct call *call,
+                          const struct state *before, const struct state *outcome)
+{
+    list_each (handle, outcome->joined)
+        join_thread(solver, state, import_term(call, before, *handle));
+    list_each (thread, outcome->threads)
+        start_thread(solver, state,
+                     (struct thread){solver->position, import_term(call, before, thread->handle),
+                                     import_term(call, before, thread->kept_at),
+                                     import_term(call, before, thread->argument)});
+    if (outcome->may_have_spawned)
+        state->may_have_spawned = true;
+}
+
+static void apply_outcome(struct solver *solver, struct state *state, const struct call *call,
+                          const struct state *before, const struct effects *effects,
+                          const struct state *outcome)
+{
+    bool is_from_body = effects->describes_memory;
+    if (outcome->has_synchronized)
+        synchronize(solver, state);
+    list_each (hold, outcome->released)
+        release(solver, state, import_hold(call, before, hold, is_from_body));
+    /* A contract names what it acquires as of the return. */
+    list_each (hold, outcome->holds)
+        for (unsigned i = 0; i < hold->depth && !hold->from_caller; i++)
+            acquire(solver, state,
+                    import_hold(call, is_from_body ? before : state, hold, is_from_body));
+    list_each (cell, outcome->cells) {
+        term value = import_term(call, before, cell->value);
+        memory_write(solver, state, import_term(call, before, cell->address), value, true);
+        list_edit(solver->arena, &state->cells, state->cells.count - 1)->is_decisive =
+            cell->is_decisive;
+    }
+    apply_threads(solver, state, call, before, outcome);
+    apply_ownership(solver, state, call, before, outcome, is_from_body);
+    if (outcome->result)
+        bind(solver, state, call->var, import_term(call, before, outcome->result));
+}
+
+/* A lock call that can hardly fail is taken to succeed, unless the program asks. */
+static enum doubt doubt_about(const struct solver *solver, const struct call *call)
+{
+    const struct var_flow *result = &solver->flow.vars[call->var];
+    if (result->is_tested)
+        return DOUBT_TESTED;
+    return result->is_returned && solver->infers ? DOUBT_UNNOTICED : DOUBT_NONE;
+}
+
+void apply_outcomes(struct solver *solver, struct state *state, const struct call *call,
+                    const struct effects *effects, state_list *after)
+{
+    uint32_t count = effects->outcomes.count;
+    enum doubt doubt = doubt_about(solver, call);
+    struct state *before = call->before;
+    if (state->is_dead)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct state *outcome = effects->outcomes.at[i];
+        if (outcome->doubt && !doubt)
+            continue;
+        struct state *way = i + 1 < count ? state_copy(solver->arena, state) : state;
+        if (!learn_outcome(solver, way, call, before, outcome, count > 1))
+            continue;
+        if (outcome->doubt && way->doubt < doubt)
+            way->doubt = doubt;
+        apply_outcome(solver, way, call, before, effects, outcome);
+        list_push(solver->arena, after, way);
+    }
+}
+
+/* Two calls of a function that only computes, with the same arguments, give the same lock. */
+static void bind_pure_result(struct solver *solver, struct state *state, const struct call *call)
+{
+    term result = call->callee;
+    if (!call->arguments.count)
+        result = term_operator(OP_APPLY, result, term_constant(0));
+    list_each (argument, call->arguments) {
+        if (!*argument)
+            return;
+        result = term_operator(OP_APPLY, result, *argument);
+    }
+    forget_facts_on(solver, state, term_value(result));
+    bind(solver, state, call->var, result);
+}
+
+static bool gives_stable_result(const struct call *call, const struct effects *effects)
+{
+    if (!call->routine || effects->outcomes.count != 1 || call->routine->function->allocates)
+        return false;
+    term result = effects->outcomes.at[0]->result;
+    struct ir_type *type = type_target(call->routine->type);
+    if (effects->is_from_body)
+        return effects->is_pure && (!result || term_object(result)->kind == TERM_VAR);
+    /* Whatever hands out a pointer to a lock, and is not said to make it, is a getter. */
+    return !result && (call->routine->function->is_pure ||
+                       (type->kind == IR_POINTER && type_is_lock(type_target(type)) &&
+                        !effects->concerns_locks));
+}
+
+/* A field's contract may name its siblings, through one argument more. */
+static void add_self(struct solver *solver, struct call *call)
+{
+    term pointer = term_bare(call->callee);
+    term field = pointer->kind == TERM_LOAD ? term_bare(pointer->left) : pointer;
+    if (field->kind == TERM_FIELD && field->decl->contract && call->signature &&
+        call->arguments.count == type_members(call->signature).count)
+        list_push(solver->arena, &call->arguments, field->left);
+}
+
+static void check_function_arguments(struct solver *solver, const struct call *call)
+{
+    decl_list params = type_members(call->routine ? call->routine->type : call->signature);
+    for (uint32_t i = 0; i < params.count && i < call->arguments.count; i++) {
+        struct contract *contract = params.at[i]->type->kind == IR_POINTER && call->arguments.at[i]
+                                        ? contract_of(params.at[i])
+                                        : NULL;
+        if (contract && !solver->is_muted) {
+            struct event escape = call_event(solver, call, EVENT_ESCAPE, call->arguments.at[i]);
+            escape.contract = contract;
+            check_function_fits(solver->verdict, escape.subject, &escape);
+        }
+    }
+}
+
+static void export_callback(struct solver *solver, struct state *state, const struct call *call)
+{
+    if (term_value(call->callee)->kind != TERM_PARAM ||
+        contract_of_pointer(call->callee, call->signature))
+        return;
+    struct event callback = call_event(solver, call, EVENT_CALLBACK, call->callee);
+    callback.alternatives = call->arguments;
+    export_event(solver, state, &callback);
+}
+
+void make_call(struct solver *solver, struct state *state, struct call *call, state_list *after)
+{
+    struct ir_function *function = term_function(call->callee);
+    const struct effects *effects = effects_of_callee(call->callee, call->signature);
+    call->routine = function ? function->decl : NULL;
+    call->before = state->cells.count || effects->outcomes.count > 1 || !effects->is_from_body
+                       ? state_copy(solver->arena, state)
+                       : &(struct state){0};
+    if (function && function->known) {
+        call_known(solver, state, call, function->known, after);
+        return;
+    }
+    record_call(solver, state, call, effects);
+    if (function && function->effects && term_bare(solver->insn->address)->kind != TERM_GLOBAL)
+        function->effects->use_is_accounted = true;
+    if (!function) {
+        export_callback(solver, state, call);
+        add_self(solver, call);
+    }
+    if (call->routine || call->signature)
+        check_function_arguments(solver, call);
+    apply_events(solver, state, call, effects);
+    if (!effects->describes_memory)
+        pass_to_unseen(solver, state, call, effects);
+    else if (!effects->is_pure)
+        memory_expose(solver, state);
+    solver->has_side_effects |= !effects->is_pure && !(function && function->is_pure);
+    uint32_t first = after->count;
+    apply_outcomes(solver, state, call, effects, after);
+    for (uint32_t i = first; i < after->count && function; i++) {
+        if (function->allocates && !binding_of(after->at[i], call->var))
+            own_allocation(solver, after->at[i], call);
+        else if (solver->flow.vars[call->var].last_use && gives_stable_result(call, effects))
+            bind_pure_result(solver, after->at[i], call);
+    }
+}
+
+void run_call(struct solver *solver, struct state *state, state_list *after)
+{
+    const struct ir_insn *insn = solver->insn;
+    struct call call = {.callee = evaluate(state, insn->address),
+                        .signature = insn->type,
+                        .arguments = insn->arguments,
+                        .var = insn->var,
+                        .site = insn->site};
+    call.arguments.capacity = 0;
+    for (uint32_t i = 0; state->bindings.count && i < insn->arguments.count; i++) {
+        term argument = evaluate(state, insn->arguments.at[i]);
+        if (argument != insn->arguments.at[i])
+            *list_edit(solver->arena, &call.arguments, i) = argument;
+    }
+    make_call(solver, state, &call, after);
+}
+
+/* Rule 7: a callback that is only called runs with the locks held at that moment. */
+void judge_callback(struct solver *solver, struct state *state, struct event *callback)
+{
+    struct call call = {.callee = callback->subject,
+                        .arguments = callback->alternatives,
+                        .var = solver->insn->var,
+                        .site = callback->site};
+    struct ir_function *function = term_function(call.callee);
+    const struct effects *effects = effects_of_callee(call.callee, NULL);
+    if (solver->callback_depth == MOST_CALLBACK_DEPTH)
+        return;
+    call.routine = function ? function->decl : NULL;
+    if (function && function->effects)
+        function->effects->use_is_accounted = true;
+    if (!function)
+        export_callback(solver, state, &call);
+    solver->callback_depth++;
+    apply_events(solver, state, &call, effects);
+    solver->callback_depth--;
+    if (!solver->is_muted)
+        check_callback_balance(solver->verdict, call.callee, callback);
+}

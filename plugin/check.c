@@ -1,0 +1,247 @@
+/* The checker's table of contents: read the annotations, solve the functions callees first, and
+   then blame the functions whose addresses went where their needs are not met. */
+#include "solver.h"
+
+enum { MOST_ROUNDS = 64 };
+
+struct checker {
+    struct ir_unit *unit;
+    const struct check_options *options;
+    struct arena *arena;        /* For the whole check. */
+    struct arena *scratch;      /* For one function. */
+    struct ir_function **order; /* Callees first. */
+    struct components components;
+    struct verdict *verdicts; /* By function, and one more for the unit. */
+};
+
+static void recognize(struct ir_function *function)
+{
+    if (!function->is_recognized)
+        function->known = find_known(function->decl);
+    function->is_recognized = true;
+}
+
+static void order_functions(struct checker *checker)
+{
+    const struct ir_unit *unit = checker->unit;
+    uint32_t count = unit->functions.count, *first = NEW_ARRAY(checker->arena, uint32_t, count + 1);
+    index_list targets = {0};
+    for (uint32_t i = 0; i < count; i++)
+        unit->functions.at[i]->index = i;
+    for (uint32_t i = 0; i < count; i++) {
+        recognize(unit->functions.at[i]);
+        list_each (routine, unit->functions.at[i]->mentions) {
+            recognize((*routine)->function);
+            if ((*routine)->function->body)
+                list_push(checker->arena, &targets, (*routine)->function->index);
+        }
+        first[i + 1] = targets.count;
+    }
+    checker->components =
+        find_components(checker->arena, &(struct digraph){count, first, targets.at});
+    checker->order = NEW_ARRAY(checker->arena, struct ir_function *, count);
+    for (uint32_t i = 0; i < count; i++)
+        checker->order[i] = unit->functions.at[checker->components.nodes[i]];
+}
+
+/* Changes when a round of solving has learnt something that callers could notice. */
+static uint64_t fingerprint(const struct effects *effects)
+{
+    uint64_t print = effects->events.count;
+    list_each (event, effects->events)
+        print += (*event)->conditions.count << 8;
+    list_each (outcome, effects->outcomes)
+        print += (uint64_t)(1 + 3 * (*outcome)->holds.count + 7 * (*outcome)->released.count +
+                            11 * (*outcome)->facts.count +
+                            13 * ((*outcome)->result && is_nameable((*outcome)->result)) +
+                            17 * !!(*outcome)->threads.count)
+                 << 24;
+    return print;
+}
+
+static bool solve(struct checker *checker, struct ir_function *function)
+{
+    uint64_t before = function->effects ? fingerprint(function->effects) : 0;
+    solve_function(function, checker->options, checker->scratch,
+                   &checker->verdicts[function->index]);
+    arena_clear(checker->scratch);
+    return fingerprint(function->effects) != before;
+}
+
+static bool mentions_any(const struct ir_function *function, const uint32_t *changed_at,
+                         uint32_t since)
+{
+    list_each (routine, function->mentions)
+        if ((*routine)->function->body && changed_at[(*routine)->function->index] >= since)
+            return true;
+    return false;
+}
+
+/* Functions that call each other start as if they never returned, and grow from there. */
+static void solve_recursive(struct checker *checker, struct ir_function **functions, uint32_t count,
+                            uint32_t *changed_at)
+{
+    uint32_t *solved_at = NEW_ARRAY(checker->arena, uint32_t, count), clock = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!contract_is_complete(contract_of(functions[i]->decl)))
+            functions[i]->effects = arena_copy(
+                lasting(), &(struct effects){.is_from_body = true, .describes_memory = true},
+                sizeof(struct effects));
+    struct ir_function *unsettled = NULL;
+    for (unsigned round = 0; round < MOST_ROUNDS && (unsettled || !round); round++) {
+        unsettled = NULL;
+        for (uint32_t i = 0; i < count; i++) {
+            if (round && !mentions_any(functions[i], changed_at, solved_at[i]))
+                continue;
+            solved_at[i] = ++clock;
+            if (solve(checker, functions[i]) || !round) {
+                changed_at[functions[i]->index] = clock;
+                unsettled = functions[i];
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        changed_at[functions[i]->index] = 0;
+    finding_list made = {0};
+    if (unsettled && unsettled->effects->concerns_locks)
+        verdict_add(&checker->verdicts[unsettled->index],
+                    finding_add(&made, TAG_LIMIT, unsettled->decl->site,
+                                "the contract of the recursive '%s' could not be inferred",
+                                unsettled->decl->name),
+                    NULL);
+}
+
+static bool mentions_itself(const struct ir_function *function)
+{
+    list_each (routine, function->mentions)
+        if ((*routine)->function == function)
+            return true;
+    return false;
+}
+
+static void solve_all(struct checker *checker)
+{
+    const struct components *components = &checker->components;
+    uint32_t *changed_at = NEW_ARRAY(checker->arena, uint32_t, checker->unit->functions.count);
+    for (uint32_t c = 0; c < components->count; c++) {
+        struct ir_function **functions = checker->order + components->first[c];
+        uint32_t count = components->first[c + 1] - components->first[c];
+        if (count > 1 || mentions_itself(*functions))
+            solve_recursive(checker, functions, count, changed_at);
+        else
+            solve(checker, *functions);
+    }
+}
+
+static void check_stored_functions(struct checker *checker, struct verdict *verdict)
+{
+    list_each (initializer, checker->unit->initializers) {
+        struct ir_function *function = term_function(initializer->value);
+        if (!function)
+            continue;
+        recognize(function);
+        struct event escape = {
+            .kind = EVENT_ESCAPE,
+            .data = initializer->address,
+            .site = initializer->site,
+            .contract = contract_of_pointer(term_load(initializer->address, NULL), NULL)};
+        check_function_fits(verdict, initializer->value, &escape);
+    }
+    /* An address that was never seen to arrive anywhere could be called from anywhere. */
+    list_each (each, checker->unit->functions) {
+        struct ir_function *function = *each;
+        if (function->is_address_taken && function->effects->is_inferred &&
+            !function->effects->use_is_accounted)
+            check_function_fits(verdict, term_address(function->decl),
+                                &(struct event){.kind = EVENT_ESCAPE});
+    }
+}
+
+static bool cause_is_reported(const struct event *cause)
+{
+    for (; cause; cause = cause->is_inherited ? cause->inner : NULL)
+        if (cause->is_reported)
+            return true;
+    return false;
+}
+
+/* One report for each lock that a function lacks. */
+static void blame_origin(struct event *need, finding_list *findings)
+{
+    if (need->is_reported)
+        return;
+    struct finding *finding = word_need(need);
+    list_push(lasting(), findings, finding);
+    need->is_reported = true;
+    list_each (each, need->function->effects->events) {
+        struct event *other = *each;
+        if (other->kind == EVENT_NEED && other->function && !other->is_reported &&
+            !need->is_readonly && !other->is_readonly &&
+            same_or_absent(other->subject, need->subject) &&
+            other->released_at == need->released_at) {
+            add_to_report(finding, other);
+            other->is_reported = true;
+        }
+    }
+}
+
+static void blame_leak(const struct escaped_leak *leak, finding_list *findings)
+{
+    if (leak->function->effects->leak_is_reported)
+        return;
+    struct finding *finding = word_leak(leak->function, leak->outcome, leak->hold);
+    if (leak->site)
+        finding_add_note(finding, leak->site, "'%s' %s here", leak->function->decl->name,
+                         leak->escape);
+    leak->function->effects->leak_is_reported = true;
+    list_push(lasting(), findings, finding);
+}
+
+/* A need that no lock could meet was passed on in case its object was private; with no caller to
+   say so, it is a fault. */
+static void blame_uncalled(struct checker *checker, struct verdict *verdict)
+{
+    bool *is_called = NEW_ARRAY(checker->arena, bool, checker->unit->functions.count);
+    list_each (function, checker->unit->functions)
+        list_each (routine, (*function)->mentions)
+            if ((*routine)->function->body && (*routine)->function != *function)
+                is_called[(*routine)->function->index] = true;
+    list_each (function, checker->unit->functions)
+        list_each (event, (*function)->effects->events)
+            if (!is_called[(*function)->index] && (*event)->released_at &&
+                !lock_is_reentrant((*event)->subject))
+                list_push(lasting(), &verdict->at_origin, *event);
+}
+
+static void collect(struct checker *checker, finding_list *findings)
+{
+    struct verdict *verdicts = checker->verdicts,
+                   *end = verdicts + checker->unit->functions.count + 1;
+    for (struct verdict *verdict = verdicts; verdict < end; verdict++) {
+        list_each (need, verdict->at_origin)
+            blame_origin(*need, findings);
+        list_each (leak, verdict->leaks)
+            blame_leak(leak, findings);
+    }
+    for (struct verdict *verdict = verdicts; verdict < end; verdict++)
+        for (uint32_t i = 0; i < verdict->findings.count; i++)
+            if (!cause_is_reported(verdict->causes.at[i]))
+                list_push(lasting(), findings, verdict->findings.at[i]);
+}
+
+void check_unit(struct ir_unit *unit, const struct check_options *options, finding_list *findings)
+{
+    uint32_t count = unit->functions.count;
+    struct checker checker = {
+        .unit = unit, .options = options, .arena = arena_new(), .scratch = arena_new()};
+    checker.verdicts = NEW_ARRAY(checker.arena, struct verdict, count + 1);
+    read_annotations(unit, findings);
+    order_functions(&checker);
+    find_lock_kinds(unit, checker.order, count);
+    solve_all(&checker);
+    check_stored_functions(&checker, &checker.verdicts[count]);
+    blame_uncalled(&checker, &checker.verdicts[count]);
+    collect(&checker, findings);
+    arena_free(checker.scratch);
+    arena_free(checker.arena);
+}

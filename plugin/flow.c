@@ -1,0 +1,176 @@
+/* What can be told of a body without running it: its loops, how long each variable lives, and
+   which variables decide branches or name locks. A loop is taken to be all the blocks from its
+   header to its last latch, which the order of blocks makes nearly exact. */
+#include "solver.h"
+
+enum use { USE_PLAIN = 0, USE_TESTED = 1, USE_RETURNED = 2, USE_KEY = 4 };
+
+static void find_loops(const struct ir_body *body, struct block_flow *blocks)
+{
+    uint32_t count = body->blocks.count, position = 1;
+    for (uint32_t b = 0; b < count; b++) {
+        blocks[b].position = position;
+        position += body->blocks.at[b].insns.count + 1;
+        list_each (edge, body->blocks.at[b].edges) {
+            blocks[edge->target].predecessors++;
+            if (edge->target <= b)
+                blocks[edge->target].loop_end = b;
+        }
+    }
+    uint32_t loop = 0;
+    for (uint32_t b = 0; b < count; b++) {
+        while (loop && blocks[loop].loop_end < b)
+            loop = blocks[loop].outer;
+        if (blocks[b].loop_end) {
+            blocks[b].outer = loop;
+            for (; loop && blocks[loop].loop_end < blocks[b].loop_end; loop = blocks[loop].outer)
+                blocks[loop].loop_end = blocks[b].loop_end;
+            loop = b;
+        }
+        blocks[b].loop = loop;
+        if (loop)
+            blocks[b].outermost = blocks[loop].outer ? blocks[blocks[loop].outer].outermost : loop;
+    }
+    for (uint32_t b = count, next = count; b-- > 0; next = blocks[b].loop_end ? b : next)
+        blocks[b].next_header = next;
+}
+
+static void use_var(struct solver *solver, uint32_t var, uint32_t block, unsigned use)
+{
+    const struct block_flow *blocks = solver->flow.blocks;
+    struct var_flow *flow = &solver->flow.vars[var];
+    /* A use in a loop that starts after the definition may come round again. */
+    if (blocks[block].loop && blocks[solver->body->vars.at[var].block].next_header <= block)
+        block = blocks[blocks[block].outermost].loop_end;
+    if (flow->last_use <= block)
+        flow->last_use = block + 1;
+    flow->is_tested |= (use & USE_TESTED) != 0;
+    flow->is_returned |= (use & USE_RETURNED) != 0;
+    flow->is_key |= (use & USE_KEY) != 0;
+}
+
+static void use_term(struct solver *solver, term shape, uint32_t block, unsigned use)
+{
+    for (; shape && shape->vars; shape = shape->left) {
+        if (shape->kind == TERM_VAR || (shape->kind == TERM_LOAD && shape->number))
+            use_var(solver, shape->number, block, use);
+        if (shape->kind == TERM_LOAD)
+            use &= USE_KEY;
+        use_term(solver, shape->right, block, use);
+    }
+}
+
+static unsigned uses_of(const struct var_flow *var)
+{
+    return var->is_tested * USE_TESTED | var->is_returned * USE_RETURNED | var->is_key * USE_KEY;
+}
+
+static bool does_arithmetic(const struct solver *solver, term value)
+{
+    value = term_bare(value);
+    return value->kind == TERM_VAR ? solver->flow.vars[value->number].counts
+                                   : value->kind == TERM_OPERATOR && !term_is_truth(value) &&
+                                         value->number != OP_BIT_OR && value->number != OP_BIT_AND;
+}
+
+static void study_call(struct solver *solver, const struct ir_insn *call, uint32_t block)
+{
+    const struct effects *effects = effects_of_callee(call->address, call->type);
+    solver->flow.concerns_locks |= effects->concerns_locks;
+    solver->flow.tears_down |= effects->tears_down;
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        term argument = call->arguments.at[i];
+        bool is_key = i < 32 && effects->lock_params >> i & 1;
+        if (argument && !solver->flow.concerns_locks && lies_in_guarded_data(argument))
+            solver->flow.concerns_locks = true;
+        use_term(solver, argument, block, is_key ? USE_KEY : USE_PLAIN);
+    }
+}
+
+static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32_t block)
+{
+    unsigned use = USE_PLAIN;
+    if (insn->opcode == IR_CALL) {
+        study_call(solver, insn, block);
+    } else if (insn->opcode == IR_SELECT) {
+        use = uses_of(&solver->flow.vars[insn->var]);
+        list_each (argument, insn->arguments)
+            use_term(solver, *argument, block, use);
+    } else if (insn->opcode != IR_FORGET && lies_in_guarded_data(insn->address)) {
+        solver->flow.concerns_locks = true;
+        use = USE_KEY;
+    }
+    solver->flow.vars[insn->var].is_read = insn->opcode == IR_READ;
+    use_term(solver, insn->address, block, use);
+    use_term(solver, insn->value, block, insn->opcode == IR_SELECT ? USE_TESTED : USE_PLAIN);
+}
+
+static void study_moves(struct solver *solver, uint32_t b)
+{
+    list_each (edge, solver->body->blocks.at[b].edges)
+        list_each (move, edge->moves) {
+            struct var_flow *var = &solver->flow.vars[move->var];
+            var->counts |= does_arithmetic(solver, move->value);
+            use_term(solver, move->value, b, uses_of(var));
+        }
+}
+
+void study_flow(struct solver *solver)
+{
+    const struct ir_body *body = solver->body;
+    struct flow *flow = &solver->flow;
+    uint32_t count = body->blocks.count;
+    flow->vars = NEW_ARRAY(solver->arena, struct var_flow, body->vars.count);
+    flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
+    flow->concerns_locks = solver->contract && solver->contract->clauses.count;
+    find_loops(body, flow->blocks);
+    flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
+    for (uint32_t b = count; b-- > 0;) {
+        const struct ir_block *block = &body->blocks.at[b];
+        use_term(solver, block->value, b, block->returns ? USE_RETURNED : USE_TESTED);
+        study_moves(solver, b);
+        for (uint32_t i = block->insns.count; i-- > 0;)
+            study_insn(solver, &block->insns.at[i], b);
+    }
+    /* Twice more through the loops, for what goes round them: forwards, and backwards. */
+    for (uint32_t b = 0; b < count; b++)
+        if (flow->blocks[b].loop)
+            study_moves(solver, b);
+    for (uint32_t b = count; b-- > 0;)
+        if (flow->blocks[b].loop)
+            study_moves(solver, b);
+}
+
+/* Notes that BLOCK tests each thing in VALUE, and returns the last block to test any of them. */
+static uint32_t last_test_of(struct map *last_tests, term value, uint32_t block)
+{
+    if (value->kind == TERM_CONSTANT)
+        return 0;
+    if (term_is_truth(value)) {
+        uint32_t left = last_test_of(last_tests, value->left, block);
+        uint32_t right = value->right ? last_test_of(last_tests, value->right, block) : 0;
+        return left > right ? left : right;
+    }
+    void **slot = map_slot(last_tests, value);
+    if (!*slot)
+        *slot = (void *)(uintptr_t)block;
+    return (uint32_t)(uintptr_t)*slot;
+}
+
+void study_retests(struct solver *solver)
+{
+    struct map *last_tests = map_new(solver->arena);
+    struct block_flow *blocks = solver->flow.blocks;
+    for (uint32_t b = solver->body->blocks.count; b-- > 0;) {
+        const struct ir_block *block = &solver->body->blocks.at[b];
+        if (!block->value || block->returns)
+            continue;
+        uint32_t last = last_test_of(last_tests, term_value(block->value), b);
+        /* A caller, or the contract, may test a parameter again. */
+        if (block->value->traits & HAS_PARAM && solver->is_ambiguous)
+            last = solver->body->blocks.count;
+        else if (last > b && blocks[last].loop)
+            last = blocks[blocks[last].outermost].loop_end;
+        blocks[b].retested_until = last > b ? last : 0;
+    }
+}

@@ -1,0 +1,96 @@
+/* The adapter: the only code that sees a tree. It brings annotations and GIMPLE in as IR, and
+   takes findings out as diagnostics. It translates, and decides nothing. */
+#ifndef RACETYPE_ADAPTER_H
+#define RACETYPE_ADAPTER_H
+
+#include "compat.h"
+
+extern "C" {
+#include "checker.h"
+#include "arguments.h"
+}
+
+/* annotations.cc: collects annotations while the file is parsed, and keeps them on the trees. */
+void collect_annotations(const char *plugin);
+const vec<tree> &annotated_decls();
+const vec<tree> &file_scope_variables();
+bool has_annotations_to_check(tree function);
+
+/* attributes.cc: the form in which they are kept. */
+struct written_annotation {
+    annotation_kind kind;
+    const char *text;
+    location_t location;
+};
+void attach_annotation(tree node, const written_annotation &annotation, tree params);
+void copy_param_annotations(tree owner, tree params);
+void link_to_enclosing(tree record, tree field);
+tree enclosing_field(tree record);
+bool find_annotation_kind(const char *attribute, annotation_kind *kind);
+bool has_annotation(tree attributes, bool (*wanted)(annotation_kind));
+/* Those of the node itself (-1), or of one of its parameters. */
+ir_annotation *read_attributes(tree attributes, int param);
+bool annotates_params(tree attributes);
+/* GCC compares attributes when it merges functions, so ours must be gone by then. */
+void strip_annotations(tree decl);
+
+/* marks.cc: where RT_UNCHECKED and RT_REBIND stand. */
+enum mark_kind { MARK_UNCHECKED, MARK_REBIND };
+void open_mark(mark_kind kind, const char *text, location_t location);
+void close_mark(location_t location);
+bool is_marked(mark_kind kind, location_t location);
+void mark_bare_variables(tree function, ir_body *body);
+
+/* types.cc */
+ir_type *type_of(tree type);
+ir_decl *decl_of(tree decl);
+
+/* operands.cc, body.cc */
+class operands
+{
+  public:
+    operands(ir_function *routine, function *fn, const vec<uint32_t> &block_numbers);
+    /* Null for what has no value that we follow, or no address. */
+    term value(tree operand);
+    term address(tree reference);
+    term comparison(tree_code code, tree left, tree right);
+    uint32_t new_var(basic_block block, bool is_pointer);
+    void define(tree name, term meaning);
+    gphi *next_wanted_phi(uint32_t *var);
+    static ir_decl *variable_of(tree name);
+
+  private:
+    term compute(tree name);
+    term compute_assignment(gassign *assignment);
+    term compute_internal(gcall *call);
+    term convert(tree type, tree operand);
+    term binary(tree_code code, tree type, tree left, tree right);
+    term mention(tree decl);
+
+    struct wanted_phi {
+        gphi *phi;
+        uint32_t var;
+    };
+    ir_function *m_routine;
+    const vec<uint32_t> &m_block_numbers;
+    auto_vec<term> m_meanings; /* By SSA version. */
+    auto_vec<wanted_phi, 16> m_phis;
+    unsigned m_depth = 0;
+};
+term constant_of(tree integer);
+void lower_body(cgraph_node *node);
+/* order.cc: reverse postorder, with each loop's blocks together. */
+void order_blocks(function *fn, vec<basic_block> *blocks);
+bool is_followed(edge jump);
+
+/* unit.cc */
+void keep_unused_functions(const char *plugin);
+void lower_unit(ir_unit *unit);
+/* True if a function was kept only for us. */
+bool release_unused_functions();
+
+/* report.cc */
+place locate(site_id site);
+void report_findings(finding_list findings, const plugin_options &options);
+
+#endif

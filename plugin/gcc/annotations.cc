@@ -1,0 +1,305 @@
+/* Collects annotations while the file is parsed.
+
+   Attributes come to a handler. Pragmas are left unregistered, so that the parser never sees them,
+   and come to libcpp's hook for unknown ones; in C that is just before the declaration they belong
+   to is finished, and they wait for it here. */
+#include "adapter.h"
+
+struct waiting_pragma {
+    written_annotation annotation;
+    tree param; /* The first declaration finished since, if it was a parameter. */
+    tree its_params;
+    location_t lexed_up_to;
+};
+
+static vec<waiting_pragma> waiting;
+static vec<tree> recent_params, annotated, variables;
+static tree last_annotated_field;
+static bool attribute_was_seen, param_is_annotated;
+static attribute_spec attribute_specs[AN_COUNT];
+static void (*next_pragma_hook)(cpp_reader *, location_t);
+static int (*next_has_attribute_hook)(cpp_reader *, bool);
+
+const vec<tree> &annotated_decls()
+{
+    return annotated;
+}
+
+const vec<tree> &file_scope_variables()
+{
+    return variables;
+}
+
+static tree signature_of(tree type)
+{
+    while (POINTER_TYPE_P(type) || TREE_CODE(type) == ARRAY_TYPE)
+        type = TREE_TYPE(type);
+    return TREE_CODE(type) == FUNCTION_TYPE ? type : NULL_TREE;
+}
+
+static bool are_params_of(tree params, tree signature)
+{
+    tree types = TYPE_ARG_TYPES(signature);
+    for (; params && types && types != void_list_node;
+         params = DECL_CHAIN(params), types = TREE_CHAIN(types))
+        if (TYPE_MAIN_VARIANT(TREE_TYPE(params)) != TYPE_MAIN_VARIANT(TREE_VALUE(types)))
+            return false;
+    return !params && (!types || types == void_list_node);
+}
+
+/* The parameters in the declarator that is just being finished. Inner lists end first, so the one
+   wanted is the last that fits. */
+static tree params_of(tree decl)
+{
+    tree signature = signature_of(TREE_TYPE(decl));
+    for (unsigned i = recent_params.length(); signature && i-- > 0;)
+        if (recent_params[i] != decl && are_params_of(recent_params[i], signature))
+            return recent_params[i];
+    return NULL_TREE;
+}
+
+static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *no_add)
+{
+    written_annotation annotation = {AN_COUNT, "",
+                                     DECL_P(*node) ? DECL_SOURCE_LOCATION(*node) : input_location};
+    find_annotation_kind(IDENTIFIER_POINTER(name), &annotation.kind);
+    *no_add = true;
+    /* The `copy` attribute brings back what we stored. */
+    if (arguments && TREE_CODE(TREE_VALUE(arguments)) == TREE_VEC)
+        return NULL_TREE;
+    for (; arguments; arguments = TREE_CHAIN(arguments)) {
+        tree argument = TREE_VALUE(arguments);
+        const char *text = TREE_CODE(argument) == STRING_CST ? TREE_STRING_POINTER(argument)
+                           : tree_fits_shwi_p(argument)
+                               ? text_format("%ld", (long)tree_to_shwi(argument))
+                               : nullptr;
+        if (!text && argument != error_mark_node)
+            error_at(annotation.location, "%s",
+                     text_format("the argument of '%s' must be a string [racetype-annotation]",
+                                 IDENTIFIER_POINTER(name)));
+        if (!text)
+            return NULL_TREE;
+        annotation.text = *annotation.text ? text_format("%s, %s", annotation.text, text) : text;
+    }
+    if (!DECL_P(*node) && !RECORD_OR_UNION_TYPE_P(*node))
+        error_at(annotation.location, "%s",
+                 text_format("'%s' belongs on a struct, before its tag [racetype-annotation]",
+                             annotation_forms[annotation.kind].macro));
+    else
+        attach_annotation(*node, annotation, DECL_P(*node) ? params_of(*node) : NULL_TREE);
+    attribute_was_seen |= DECL_P(*node);
+    return NULL_TREE;
+}
+
+static void register_attributes(void *, void *)
+{
+    for (int i = 0; i < AN_COUNT; i++) {
+        attribute_spec &spec = attribute_specs[i];
+        spec.name = annotation_forms[i].attribute;
+        spec.max_length = -1;
+        spec.decl_required = !(annotation_forms[i].subjects & ON_TYPE);
+        spec.handler = handle_attribute;
+        register_attribute(&spec);
+    }
+}
+
+/* Headers that find `guarded_by` go on to write Clang's form of it, which GCC cannot parse. */
+static int hide_attributes(cpp_reader *reader, bool is_standard)
+{
+    init_attributes();
+    for (attribute_spec &spec : attribute_specs)
+        spec.name = "";
+    int answer = next_has_attribute_hook(reader, is_standard);
+    for (int i = 0; i < AN_COUNT; i++)
+        attribute_specs[i].name = annotation_forms[i].attribute;
+    return answer;
+}
+
+static const char *rest_of_pragma(cpp_reader *reader)
+{
+    auto_vec<char, 128> text;
+    for (const cpp_token *token; (token = cpp_get_token(reader))->type != CPP_EOF;) {
+        if (token->type == CPP_PADDING)
+            continue;
+        const char *word = token->type == CPP_NAME ? (const char *)NODE_NAME(token->val.node.node)
+                                                   : (const char *)cpp_token_as_text(reader, token);
+        if (token->flags & PREV_WHITE && !text.is_empty())
+            text.safe_push(' ');
+        while (*word)
+            text.safe_push(*word++);
+    }
+    return arena_text(lasting(), text.is_empty() ? "" : text.address(), text.length());
+}
+
+static void read_pragma(cpp_reader *reader, location_t location)
+{
+    const cpp_token *first = cpp_peek_token(reader, 0);
+    if (first->type != CPP_NAME ||
+        strcmp((const char *)NODE_NAME(first->val.node.node), "racetype") != 0) {
+        if (next_pragma_hook)
+            next_pragma_hook(reader, location);
+        return;
+    }
+    cpp_get_token(reader);
+    const cpp_token *quoted = cpp_get_token(reader);
+    const char *name = "", *text = "";
+    if (quoted->type == CPP_STRING) {
+        name =
+            arena_text(lasting(), (const char *)quoted->val.str.text + 1, quoted->val.str.len - 2);
+        text = rest_of_pragma(reader);
+    }
+    annotation_kind kind;
+    if (find_annotation_kind(name, &kind))
+        waiting.safe_push(
+            {{kind, text, location}, NULL_TREE, NULL_TREE, line_table->highest_location});
+    else if (strcmp(name, "end") == 0)
+        close_mark(location);
+    else if (strcmp(name, "unchecked") == 0 || strcmp(name, "rebind") == 0)
+        open_mark(*name == 'u' ? MARK_UNCHECKED : MARK_REBIND, text, location);
+    else
+        error_at(location, "%s",
+                 "unknown racetype pragma; is annotations.h newer than the plugin? "
+                 "[racetype-annotation]");
+}
+
+static void finish_param(tree param)
+{
+    for (waiting_pragma &pragma : waiting)
+        if (!pragma.param) {
+            pragma.param = param;
+            pragma.its_params = params_of(param);
+        }
+    param_is_annotated |= attribute_was_seen;
+    attribute_was_seen = false;
+    recent_params.safe_push(param);
+}
+
+/* A pragma before a declaration also comes before its first parameter; but by then the lexer had
+   not yet given out the location of the declaration's name. */
+static bool is_for_param(const waiting_pragma &pragma, tree owner)
+{
+    if (!pragma.param || (annotation_forms[pragma.annotation.kind].subjects == ON_FUNCTION &&
+                          !signature_of(TREE_TYPE(pragma.param))))
+        return false;
+    location_t name = linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(owner),
+                                               LRK_MACRO_EXPANSION_POINT, nullptr);
+    return get_pure_location(name) <= pragma.lexed_up_to;
+}
+
+static void attach_waiting(tree decl)
+{
+    tree params = params_of(decl);
+    for (const waiting_pragma &pragma : waiting) {
+        bool on_param = is_for_param(pragma, decl);
+        attach_annotation(on_param ? pragma.param : decl, pragma.annotation,
+                          on_param ? pragma.its_params : params);
+        param_is_annotated |= on_param;
+    }
+    if (param_is_annotated)
+        copy_param_annotations(decl, params);
+    waiting.truncate(0);
+    param_is_annotated = false;
+}
+
+static void finish_field(tree field, bool is_annotated)
+{
+    tree inner = last_annotated_field ? DECL_CONTEXT(last_annotated_field) : NULL_TREE;
+    if (inner && inner == TYPE_MAIN_VARIANT(strip_array_types(TREE_TYPE(field)))) {
+        link_to_enclosing(inner, field);
+        is_annotated = true;
+    }
+    if (is_annotated)
+        last_annotated_field = field;
+}
+
+static void finish_decl_event(void *event, void *)
+{
+    tree decl = (tree)event;
+    if (decl == error_mark_node || !DECL_P(decl) || !TREE_TYPE(decl) ||
+        TREE_TYPE(decl) == error_mark_node)
+        return;
+    if (TREE_CODE(decl) == PARM_DECL) {
+        finish_param(decl);
+        return;
+    }
+    bool is_annotated = attribute_was_seen || param_is_annotated || !waiting.is_empty();
+    if (is_annotated) {
+        attach_waiting(decl);
+        annotated.safe_push(decl);
+    }
+    if (TREE_CODE(decl) == FIELD_DECL)
+        finish_field(decl, is_annotated);
+    else
+        last_annotated_field = NULL_TREE;
+    if (VAR_P(decl) && !current_function_decl)
+        variables.safe_push(decl);
+    attribute_was_seen = false;
+    recent_params.truncate(0);
+}
+
+/* GCC merges this declaration into any earlier one and frees it, so it must not be kept. */
+static void start_function(void *event, void *)
+{
+    tree decl = (tree)event;
+    if (decl && TREE_CODE(decl) == FUNCTION_DECL && (param_is_annotated || !waiting.is_empty()))
+        attach_waiting(decl);
+}
+
+static void finish_function(void *, void *)
+{
+    attribute_was_seen = false;
+    recent_params.truncate(0);
+}
+
+static bool is_worth_checking(annotation_kind kind)
+{
+    return kind != AN_NO_ANALYSIS;
+}
+
+bool has_annotations_to_check(tree function)
+{
+    return has_annotation(DECL_ATTRIBUTES(function), is_worth_checking);
+}
+
+static void mark_roots(void *, void *)
+{
+    for (vec<tree> *roots : {&recent_params, &annotated, &variables})
+        for (tree root : *roots)
+            gt_ggc_m_9tree_node(root);
+    gt_ggc_m_9tree_node(last_annotated_field);
+}
+
+static void report_dangling(void *, void *)
+{
+    for (const waiting_pragma &pragma : waiting)
+        error_at(pragma.annotation.location, "%s",
+                 text_format("'%s' is not part of any declaration [racetype-annotation]",
+                             annotation_forms[pragma.annotation.kind].macro));
+    waiting.truncate(0);
+}
+
+static void define_macro(void *, void *)
+{
+    cpp_define(parse_in, "__RACETYPE__=1");
+}
+
+static void install_hooks(void *, void *)
+{
+    cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
+    next_pragma_hook = callbacks->def_pragma;
+    callbacks->def_pragma = read_pragma;
+    next_has_attribute_hook = callbacks->has_attribute;
+    callbacks->has_attribute = hide_attributes;
+}
+
+void collect_annotations(const char *plugin)
+{
+    register_callback(plugin, PLUGIN_ATTRIBUTES, register_attributes, nullptr);
+    register_callback(plugin, PLUGIN_PRAGMAS, define_macro, nullptr);
+    register_callback(plugin, PLUGIN_START_UNIT, install_hooks, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_DECL, finish_decl_event, nullptr);
+    register_callback(plugin, PLUGIN_START_PARSE_FUNCTION, start_function, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
+    register_callback(plugin, PLUGIN_GGC_MARKING, mark_roots, nullptr);
+    register_callback(plugin, PLUGIN_ALL_IPA_PASSES_START, report_dangling, nullptr);
+}

@@ -1,0 +1,126 @@
+/* Where RT_UNCHECKED and RT_REBIND stand. They leave the expression alone, so it is found by its
+   location: one that came out of that macro, or in preprocessed text one between the two pragmas.
+   A bare variable has no location in C, and is found by its name and line. */
+#include "adapter.h"
+
+struct mark {
+    mark_kind kind;
+    const char *text;
+    location_t begin, end;
+};
+
+static const char *const macro_names[] = {"RT_UNCHECKED", "RT_REBIND"};
+static vec<mark> marks; /* In the order of the file. */
+static vec<unsigned> open_marks;
+
+void open_mark(mark_kind kind, const char *text, location_t location)
+{
+    open_marks.safe_push(marks.length());
+    marks.safe_push({kind, text, location, location});
+}
+
+void close_mark(location_t location)
+{
+    if (!open_marks.is_empty())
+        marks[open_marks.pop()].end = location;
+}
+
+static unsigned first_mark_after(location_t location)
+{
+    unsigned low = 0, high = marks.length();
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (marks[middle].begin > location)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+bool is_marked(mark_kind kind, location_t location)
+{
+    enum { DEEPEST_NESTING = 4 };
+    if (marks.is_empty())
+        return false;
+    location = get_pure_location(location);
+    while (linemap_location_from_macro_expansion_p(line_table, location)) {
+        const line_map_macro *map = linemap_check_macro(linemap_lookup(line_table, location));
+        if (strcmp(linemap_map_get_macro_name(map), macro_names[kind]) == 0)
+            return true;
+        location = get_pure_location(
+            linemap_macro_map_loc_unwind_toward_spelling(line_table, map, location));
+    }
+    unsigned after = first_mark_after(location);
+    for (unsigned i = after; i-- > 0 && after - i <= DEEPEST_NESTING;)
+        if (marks[i].kind == kind && location < marks[i].end &&
+            cpp_get_options(parse_in)->preprocessed)
+            return true;
+    return false;
+}
+
+static int line_of(location_t location)
+{
+    return expand_location(location).line;
+}
+
+/* How badly INSN fits as the use of a variable that MARK wraps; smaller is better. */
+static int misfit(const ir_insn &insn, const mark &wrapping)
+{
+    int line = line_of(wrapping.begin), start = line_of(get_start(insn.site)),
+        finish = line_of(get_finish(insn.site));
+    if (start > line)
+        return INT_MAX;
+    return 2 * (finish >= line ? 0 : line - finish) + !insn.is_unchecked;
+}
+
+static void claim_use(const vec<ir_insn *> &uses, hash_set<ir_insn *> *claimed,
+                      const mark &wrapping, const char *name, size_t length)
+{
+    ir_insn *best = nullptr;
+    for (ir_insn *use : uses) {
+        const char *variable = use->address->decl->name;
+        if (strncmp(variable, name, length) == 0 && !variable[length] && !claimed->contains(use) &&
+            misfit(*use, wrapping) < (best ? misfit(*best, wrapping) : 4))
+            best = use;
+    }
+    /* In `RT_UNCHECKED (n)++`, one mention is a read and a write. */
+    for (ir_insn *use : uses)
+        if (best && (use == best || (use->opcode == IR_WRITE && use->site == best->site &&
+                                     use->address->decl == best->address->decl))) {
+            use->is_unchecked = true;
+            claimed->add(use);
+        }
+}
+
+static location_t in_file(location_t location)
+{
+    return get_pure_location(
+        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr));
+}
+
+void mark_bare_variables(tree function, ir_body *body)
+{
+    if (marks.is_empty())
+        return;
+    /* A pragma's location is the start of its line. */
+    location_t start = in_file(DECL_SOURCE_LOCATION(function)), end = in_file(body->end);
+    unsigned first = first_mark_after(start), last = first_mark_after(end);
+    while (first && line_of(marks[first - 1].begin) == line_of(start))
+        first--;
+    auto_vec<ir_insn *> uses;
+    hash_set<ir_insn *> claimed;
+    if (first < last)
+        list_each (block, body->blocks)
+            list_each (insn, block->insns)
+                if (insn->opcode <= IR_WRITE && insn->address->kind == TERM_GLOBAL &&
+                    insn->address->decl->name)
+                    uses.safe_push(insn);
+    for (unsigned i = first; i < last; i++)
+        for (const char *at = marks[i].text; *at && marks[i].kind == MARK_UNCHECKED;) {
+            size_t length = identifier_length(at);
+            if (length && (at == marks[i].text || (at[-1] != '.' && at[-1] != '>')))
+                claim_use(uses, &claimed, marks[i], at, length);
+            at += length ? length : 1;
+        }
+}

@@ -1,0 +1,49 @@
+/* Findings as GCC's own diagnostics. */
+#include "adapter.h"
+
+/* Where the user wrote it: in the macro's argument if it was there, else at the macro's use. The
+   inside of `lock (m)` or `FOR_EACH` is seldom what is wrong. */
+static location_t as_written(location_t location)
+{
+    if (!from_macro_expansion_at(location))
+        return location;
+    location_t use =
+        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
+    location_t spelling =
+        linemap_resolve_location(line_table, location, LRK_SPELLING_LOCATION, nullptr);
+    return get_pure_location(spelling) >= get_pure_location(use) ? spelling : use;
+}
+
+place locate(site_id site)
+{
+    expanded_location expanded = expand_location(as_written((location_t)site));
+    return {expanded.file, (uint32_t)expanded.line, (uint32_t)expanded.column};
+}
+
+static void report_note(const finding_note &note)
+{
+    location_t location = as_written((location_t)note.site);
+    rich_location rich(line_table, location);
+    if (note.insertion && !from_macro_expansion_at((location_t)note.site))
+        rich.add_fixit_insert_before(note.insertion);
+    inform(&rich, "%s", note.text);
+}
+
+void report_findings(finding_list findings, const plugin_options &options)
+{
+    findings_sort(&findings, locate);
+    list_each (each, findings) {
+        const finding &found = **each;
+        severity level = options.severities[found.tag];
+        location_t location = as_written((location_t)found.site);
+        auto_diagnostic_group group;
+        if (level == SEVERITY_ERROR)
+            error_at(location, "%s [racetype-%s]", found.text, tag_name(found.tag));
+        else if (level == SEVERITY_OFF ||
+                 !warning_at(location, 0, "%s [racetype-%s]", found.text, tag_name(found.tag)))
+            continue;
+        list_each (note, found.notes)
+            if (note->site)
+                report_note(*note);
+    }
+}

@@ -1,0 +1,168 @@
+/* The translation unit as IR: its functions, its variables and their initial values. */
+#include "adapter.h"
+
+static vec<int> kept_for_us; /* By DECL_UID, which outlasts a collection. */
+
+/* GCC drops an unused static function before any pass sees it. Those of headers are checked where
+   they are used, unless they declare something. */
+static void keep_function(void *event, void *)
+{
+    tree decl = (tree)event;
+    if (!decl || TREE_PUBLIC(decl) || decl_function_context(decl))
+        return;
+    cgraph_node *node = cgraph_node::get(decl);
+    if (!node || !node->definition || node->force_output)
+        return;
+    const line_map_ordinary *map;
+    linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(decl), LRK_MACRO_EXPANSION_POINT,
+                             &map);
+    if (!DECL_DECLARED_INLINE_P(decl) || (map && MAIN_FILE_P(map)) ||
+        has_annotations_to_check(decl)) {
+        node->force_output = true;
+        kept_for_us.safe_push(DECL_UID(decl));
+    }
+}
+
+void keep_unused_functions(const char *plugin)
+{
+    register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, keep_function, nullptr);
+}
+
+bool release_unused_functions()
+{
+    auto_bitmap kept;
+    cgraph_node *node;
+    bool is_any_unused = false;
+    for (int uid : kept_for_us)
+        bitmap_set_bit(kept, uid);
+    FOR_EACH_DEFINED_FUNCTION (node)
+        if (bitmap_bit_p(kept, DECL_UID(node->decl)) && !DECL_PRESERVE_P(node->decl)) {
+            node->force_output = false;
+            is_any_unused = true;
+        }
+    return is_any_unused;
+}
+
+static term initial_value(tree value)
+{
+    STRIP_NOPS(value);
+    if (TREE_CODE(value) == INTEGER_CST)
+        return constant_of(value);
+    if (TREE_CODE(value) != ADDR_EXPR)
+        return nullptr;
+    value = TREE_OPERAND(value, 0);
+    if (VAR_P(value) || TREE_CODE(value) == FUNCTION_DECL)
+        return term_address(decl_of(value));
+    if (TREE_CODE(value) != COMPONENT_REF && TREE_CODE(value) != ARRAY_REF)
+        return nullptr;
+    term base = initial_value(build_fold_addr_expr(TREE_OPERAND(value, 0)));
+    tree part = TREE_OPERAND(value, 1);
+    if (base && TREE_CODE(part) == FIELD_DECL)
+        return term_field(base, decl_of(part));
+    return base && TREE_CODE(part) == INTEGER_CST
+               ? term_index(base, constant_of(part), int_size_in_bytes(TREE_TYPE(value)))
+               : nullptr;
+}
+
+/* Looks ahead, so that tables of plain numbers cost no terms. */
+static bool is_worth_reading(tree value, bool is_in_lock)
+{
+    STRIP_NOPS(value);
+    if (TREE_CODE(value) == ADDR_EXPR)
+        return TREE_CODE(TREE_OPERAND(value, 0)) != STRING_CST;
+    if (TREE_CODE(value) == CONSTRUCTOR)
+        return is_in_lock || !INTEGRAL_TYPE_P(strip_array_types(TREE_TYPE(value)));
+    return is_in_lock && !integer_zerop(value);
+}
+
+static void read_initializer(ir_unit *unit, term address, tree value, location_t site,
+                             bool is_in_lock)
+{
+    if (TREE_CODE(value) != CONSTRUCTOR) {
+        if (term initial = initial_value(value))
+            list_push(lasting(), &unit->initializers,
+                      {address, initial, EXPR_HAS_LOCATION(value) ? EXPR_LOCATION(value) : site});
+        return;
+    }
+    is_in_lock |= type_is_lock(type_of(TREE_TYPE(value)));
+    unsigned i;
+    tree part, inner;
+    FOR_EACH_CONSTRUCTOR_ELT(CONSTRUCTOR_ELTS(value), i, part, inner)
+    {
+        if (!inner || !is_worth_reading(inner, is_in_lock))
+            continue;
+        term at = part && TREE_CODE(part) == FIELD_DECL
+                      ? term_field(address, decl_of(part))
+                      : term_index(address,
+                                   part && TREE_CODE(part) == INTEGER_CST ? constant_of(part)
+                                                                          : term_constant(i),
+                                   int_size_in_bytes(TREE_TYPE(inner)));
+        read_initializer(unit, at, inner, site, is_in_lock);
+    }
+}
+
+static void lower_variable(ir_unit *unit, varpool_node *node)
+{
+    tree initial = DECL_INITIAL(node->decl);
+    ir_decl *decl = decl_of(node->decl);
+    if (!DECL_ARTIFICIAL(node->decl))
+        list_push(lasting(), &unit->globals, decl);
+    if (initial && initial != error_mark_node && is_worth_reading(initial, false))
+        read_initializer(unit, term_address(decl), initial, decl->site, false);
+}
+
+/* GCC keeps the body of an `extern inline` only when it optimises. We must see the same at every
+   level. */
+static bool is_in_view(cgraph_node *node)
+{
+    function *fn = DECL_STRUCT_FUNCTION(node->decl);
+    return fn && gimple_in_ssa_p(fn) &&
+           (!DECL_EXTERNAL(node->decl) || DECL_DISREGARD_INLINE_LIMITS(node->decl));
+}
+
+static void lower_function(ir_unit *unit, cgraph_node *node)
+{
+    tree decl = node->decl;
+    ir_function *routine = decl_of(decl)->function;
+    routine->is_address_taken = node->address_taken;
+    routine->is_inline_only = DECL_EXTERNAL(decl);
+    routine->runs_unseen = DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
+                           DECL_PRESERVE_P(decl) || node->has_aliases_p();
+    lower_body(node);
+    list_push(lasting(), &unit->functions, routine);
+}
+
+static decl_list file_scope()
+{
+    static decl_list decls;
+    if (!decls.count)
+        for (tree variable : file_scope_variables())
+            list_push(lasting(), &decls, decl_of(variable));
+    return decls;
+}
+
+static int compare_order(const void *a, const void *b)
+{
+    return DECL_UID((*(symtab_node *const *)a)->decl) - DECL_UID((*(symtab_node *const *)b)->decl);
+}
+
+void lower_unit(ir_unit *unit)
+{
+    auto_vec<symtab_node *> nodes;
+    symtab_node *node;
+    unit->name = main_input_filename;
+    unit->locate = locate;
+    unit->file_scope = file_scope;
+    for (tree decl : annotated_decls())
+        if (TREE_CODE(decl) != FIELD_DECL || DECL_CONTEXT(decl))
+            list_push(lasting(), &unit->annotated, decl_of(decl));
+    FOR_EACH_SYMBOL (node)
+        if (node->definition && !node->alias)
+            nodes.safe_push(node);
+    nodes.qsort(compare_order);
+    for (symtab_node *each : nodes)
+        if (varpool_node *variable = dyn_cast<varpool_node *>(each))
+            lower_variable(unit, variable);
+        else if (is_in_view(dyn_cast<cgraph_node *>(each)))
+            lower_function(unit, dyn_cast<cgraph_node *>(each));
+}

@@ -1,0 +1,167 @@
+/* Finds the locks that a unit visibly makes recursive, or makes prefer writers. It runs before
+   any function is solved, since the lock is seldom set up where it is used. A function that does
+   it to a lock it is given passes the mark on to its callers' arguments. */
+#include "annotation.h"
+#include "known.h"
+
+#include <string.h>
+
+/* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
+   PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP, the only kind that makes readers wait. */
+enum { RECURSIVE = 1, PREFERS_WRITERS = 2 };
+
+struct marked {
+    term subject;
+    int kind;
+};
+typedef LIST(struct marked) marked_list;
+
+struct finder {
+    struct map *passed_on; /* Function to the marked_list of its parameters. */
+    marked_list attributes;
+};
+
+static bool only_wraps(struct ir_type *type)
+{
+    return type->lock != LOCK_NONE || type_members(type).count == 1;
+}
+
+/* The declaration that stands for LOCK: itself, or the pointer it is reached by. */
+static struct ir_decl *holder_of(term lock)
+{
+    lock = term_bare(lock);
+    return term_decl(lock->kind == TERM_LOAD ? lock->left : lock);
+}
+
+static term unwrapped(term lock)
+{
+    lock = term_bare(lock);
+    while (lock->kind == TERM_FIELD && only_wraps(lock->decl->parent))
+        lock = term_bare(lock->left);
+    return lock;
+}
+
+static void mark(struct finder *finder, struct ir_function *function, term lock, int kind)
+{
+    term outer = unwrapped(lock);
+    struct ir_decl *decl = holder_of(outer);
+    if (function && outer->kind == TERM_PARAM) {
+        void **slot = map_slot(finder->passed_on, function);
+        if (!*slot)
+            *slot = NEW(lasting(), marked_list);
+        list_push(lasting(), (marked_list *)*slot, {lock, kind});
+    }
+    /* Where nobody else can make one, every lock of a wrapper type is made this way. */
+    if (!decl && (!function || function->decl->is_public || outer->kind != TERM_PARAM))
+        decl =
+            term_bare(lock)->kind == TERM_FIELD && term_bare(lock)->decl->parent->lock == LOCK_NONE
+                ? holder_of(lock)
+                : NULL;
+    if (decl) {
+        decl->is_recursive |= kind == RECURSIVE;
+        decl->prefers_writers |= kind == PREFERS_WRITERS;
+    }
+}
+
+static void study_known(struct finder *finder, struct ir_function *function,
+                        const struct known_function *known, term_list arguments)
+{
+    term lock = known_argument(known, arguments, 'l'), kind = known_argument(known, arguments, 'k');
+    int64_t number = 0;
+    if (!lock)
+        return;
+    if (kind)
+        term_is_constant(kind, &number);
+    if ((known->role == KNOWN_SET_MUTEX_TYPE && number == RECURSIVE) ||
+        (known->role == KNOWN_SET_RWLOCK_KIND && number == PREFERS_WRITERS))
+        list_push(lasting(), &finder->attributes, {lock, (int)number});
+    else if (known->role == KNOWN_INIT_RECURSIVE ||
+             (known->role == KNOWN_INIT && number & RECURSIVE))
+        mark(finder, function, lock, RECURSIVE);
+    else if (known->role == KNOWN_INIT && kind)
+        list_each (attribute, finder->attributes)
+            if (term_same(attribute->subject, kind))
+                mark(finder, function, lock, attribute->kind);
+}
+
+static void study_call(struct finder *finder, struct ir_function *function,
+                       const struct ir_insn *call)
+{
+    struct ir_function *callee = term_function(call->address);
+    if (!callee || callee == function)
+        return;
+    if (callee->known) {
+        study_known(finder, function, callee->known, call->arguments);
+        return;
+    }
+    const marked_list *passed_on = map_get(finder->passed_on, callee);
+    if (passed_on)
+        list_each (marked, *passed_on) {
+            term lock = term_substitute(marked->subject, call->arguments.at, call->arguments.count);
+            if (lock)
+                mark(finder, function, lock, marked->kind);
+        }
+}
+
+static bool may_make_locks(const struct finder *finder, const struct ir_function *function)
+{
+    list_each (routine, function->mentions) {
+        const struct known_function *known = (*routine)->function->known;
+        if (known ? strchr(known->arguments, 'k') || known->role == KNOWN_INIT_RECURSIVE
+                  : (*routine)->function->body && map_get(finder->passed_on, (*routine)->function))
+            return true;
+    }
+    return false;
+}
+
+/* The static initialisers of glibc put the kind in a field of the lock. */
+static void study_initializer(struct finder *finder, const struct ir_initializer *initializer)
+{
+    term part = initializer->address;
+    int64_t number;
+    if (part->kind != TERM_FIELD || !part->decl->name ||
+        !term_is_constant(initializer->value, &number))
+        return;
+    if ((number == RECURSIVE && strcmp(part->decl->name, "__kind") == 0) ||
+        (number == PREFERS_WRITERS && strcmp(part->decl->name, "__flags") == 0))
+        mark(finder, NULL, part->left, (int)number);
+}
+
+void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_first, uint32_t count)
+{
+    struct finder finder = {map_new(lasting()), {0}};
+    list_each (initializer, unit->initializers)
+        study_initializer(&finder, initializer);
+    for (uint32_t i = 0; i < count; i++) {
+        struct ir_function *function = callees_first[i];
+        if (!may_make_locks(&finder, function))
+            continue;
+        list_each (block, function->body->blocks)
+            list_each (insn, block->insns)
+                if (insn->opcode == IR_CALL)
+                    study_call(&finder, function, insn);
+    }
+}
+
+bool lock_is_reentrant(term lock)
+{
+    for (;; lock = term_bare(lock)->left) {
+        struct ir_decl *decl = holder_of(lock);
+        struct ir_type *type = term_pointee(lock);
+        const struct discipline *discipline = decl ? discipline_of(decl) : NULL;
+        if ((decl && decl->is_recursive) || (discipline && discipline->reentrant) ||
+            (decl && type_element(decl->type)->is_reentrant) ||
+            (type && (type->is_reentrant || type->lock == LOCK_RECURSIVE)))
+            return true;
+        if (term_bare(lock)->kind != TERM_FIELD || !only_wraps(decl->parent))
+            return false;
+    }
+}
+
+bool lock_has_readers(term lock)
+{
+    struct ir_type *type = term_pointee(lock);
+    while (type && type->lock != LOCK_RWLOCK && type->kind == IR_STRUCT && type_only_lock(type))
+        type = type_only_lock(type)->type;
+    return type && type->lock == LOCK_RWLOCK;
+}

@@ -1,0 +1,59 @@
+/* The functions and types that need no annotation. */
+#ifndef RACETYPE_KNOWN_H
+#define RACETYPE_KNOWN_H
+
+#include "ir.h"
+
+enum known_role {
+    KNOWN_PLAIN,    /* Only touches its arguments. */
+    KNOWN_LOCK,     /* Blocks; cannot fail. */
+    KNOWN_LOCK_0,   /* Blocks; gives 0, unless something is badly wrong. */
+    KNOWN_TIMED_0,  /* Blocks for a while; 0 is success. */
+    KNOWN_TRY_0,    /* Does not block; 0 is success. */
+    KNOWN_TRY_TRUE, /* Does not block; anything but 0 is success. */
+    KNOWN_UNLOCK,
+    KNOWN_WAIT,
+    KNOWN_INIT,
+    KNOWN_INIT_RECURSIVE,
+    KNOWN_DESTROY,
+    KNOWN_SET_MUTEX_TYPE,
+    KNOWN_SET_RWLOCK_KIND,
+    KNOWN_SPAWN,
+    KNOWN_JOIN,
+    KNOWN_ONCE,
+    KNOWN_SYNCHRONIZE, /* Orders threads without a lock: a barrier, a semaphore. */
+    KNOWN_ALLOCATE,
+    KNOWN_FREE,
+    KNOWN_FIRST_ARGUMENT, /* Its result is its first argument. */
+    KNOWN_SEARCH,         /* Its result points into its first argument. */
+    KNOWN_ZERO,           /* Gives 0, on every path that we follow. */
+    KNOWN_CLEANUP_FRAME,  /* Runs the handler that pthread_cleanup_push recorded, if asked to. */
+};
+
+/* ARGUMENTS has a letter for each argument, and the last stands for any more:
+     l  the lock              r  read           R  read as bytes       n  how many bytes
+     t  a thread's handle     w  written        W  written as bytes    c  called before it returns
+     e  a thread's routine    a  read atomically                       k  the kind of lock
+     x  a thread's argument   A  written atomically                    v  the value stored
+     f  a once flag           -  nothing that matters */
+struct known_function {
+    const char *name;
+    enum known_role role;
+    const char *arguments;
+    enum lock_mode mode;
+};
+
+/* By name, or by the naming convention for a lock's constructor and destructor; or null. */
+const struct known_function *find_known(struct ir_decl *routine);
+bool is_named_as_initializer(const struct ir_decl *routine);
+char known_letter(const struct known_function *known, uint32_t index);
+/* The argument that has LETTER, or null. */
+term known_argument(const struct known_function *known, term_list arguments, char letter);
+
+/* kinds.c: marks the locks that UNIT visibly makes recursive, or preferring writers. */
+void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_first,
+                     uint32_t count);
+bool lock_has_readers(term lock);
+bool lock_is_reentrant(term lock);
+
+#endif

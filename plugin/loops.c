@@ -1,0 +1,251 @@
+/* Edges, and above all the ones that go round a loop.
+
+   Going round, the loop's variables are about to get new values, so what the state says of the
+   old ones goes stale. What is to become a PHI's value is first renamed to that PHI: this is how
+   `lock (&next->lock); at = next;` arrives holding `at->lock`. A lock that is still held under a
+   stale name is the concern of sweeps.c. */
+#include "solver.h"
+
+struct renaming {
+    term old_value, new_term;
+};
+
+struct round {
+    struct solver *solver;
+    uint32_t loop;
+    LIST(struct renaming) renamings;
+    bool is_stale;
+};
+
+static bool occurs_from(const struct solver *solver, term value, uint32_t first, uint32_t last)
+{
+    for (; value && value->traits & HAS_VAR; value = value->left) {
+        if (value->kind == TERM_VAR) {
+            uint32_t block = block_of_var(solver, value->number);
+            return block >= first && block <= last;
+        }
+        if (occurs_from(solver, value->right, first, last))
+            return true;
+    }
+    return false;
+}
+
+bool varies_in(const struct solver *solver, term value, uint32_t loop)
+{
+    return occurs_from(solver, term_value(value), loop, solver->flow.blocks[loop].loop_end);
+}
+
+static term rename_node(term shape, void *context)
+{
+    struct round *round = context;
+    term value = term_value(shape);
+    bool says_what_is_there = shape->kind == TERM_FIELD && shape->decl->bit_offset == 0;
+    list_each (renaming, round->renamings)
+        if (renaming->old_value == value && !says_what_is_there)
+            return renaming->new_term;
+    if (shape->kind == TERM_VAR) {
+        round->is_stale |= varies_in(round->solver, shape, round->loop);
+        return shape;
+    }
+    if (shape->kind == TERM_LOAD && shape->right &&
+        varies_in(round->solver, shape->left, round->loop))
+        return term_rewrite(shape->right, rename_node, round);
+    return shape->traits & (HAS_VAR | HAS_LOAD) ? NULL : shape;
+}
+
+/* SHAPE as the next round will know it, or null if it will not. */
+static term renamed(struct round *round, term shape)
+{
+    if (!shape || !(shape->traits & (HAS_VAR | HAS_LOAD)))
+        return shape;
+    round->is_stale = false;
+    shape = term_rewrite(shape, rename_node, round);
+    return round->is_stale ? NULL : shape;
+}
+
+static void rename_holds(struct round *round, struct state *state)
+{
+    struct solver *solver = round->solver;
+    for (uint32_t i = state->holds.count; i-- > 0;) {
+        struct hold hold = state->holds.at[i];
+        term lock = renamed(round, hold.lock);
+        if (lock && lock != hold.lock)
+            list_edit(solver->arena, &state->holds, i)->lock = lock;
+        if (lock)
+            continue;
+        list_remove(solver->arena, &state->holds, i);
+        if (hold.is_forgiven || hold.is_asserted)
+            continue;
+        term one = hold.lock;
+        hold.lock = generalize(solver, state, one, round->loop, true);
+        hold.sweeper = round->loop;
+        note_sweep(
+            solver,
+            (struct sweep){.kind = SWEEP_TAKES, .loop = round->loop, .hold = hold, .example = one});
+    }
+}
+
+static void rename_facts(struct round *round, struct state *state)
+{
+    struct arena *arena = round->solver->arena;
+    for (uint32_t i = state->facts.count; i-- > 0;) {
+        term old = state->facts.at[i].value, value = renamed(round, old);
+        if (!value)
+            list_remove(arena, &state->facts, i);
+        else if (value != old)
+            list_edit(arena, &state->facts, i)->value = term_value(value);
+    }
+}
+
+static void rename_cells(struct round *round, struct state *state)
+{
+    struct solver *solver = round->solver;
+    for (uint32_t i = state->cells.count; i-- > 0;) {
+        struct cell cell = state->cells.at[i];
+        term address = renamed(round, cell.address), value = renamed(round, cell.value);
+        if (!address) {
+            list_remove(solver->arena, &state->cells, i);
+        } else if (address != cell.address || value != cell.value) {
+            cell.address = term_value(address);
+            cell.kind = !value && cell.kind == CELL_COPIED ? CELL_FILLED : cell.kind;
+            cell.value = value ? value
+                               : term_var(merge_var(solver, round->loop),
+                                          cell.kind == CELL_VALUE ? cell.address : NULL);
+            *list_edit(solver->arena, &state->cells, i) = cell;
+        }
+    }
+}
+
+static void rename_objects(struct round *round, struct state *state)
+{
+    struct solver *solver = round->solver;
+    for (uint32_t i = state->owned.count; i-- > 0;) {
+        struct owned owned = state->owned.at[i];
+        term subject = renamed(round, owned.subject);
+        if (!subject) {
+            list_remove(solver->arena, &state->owned, i);
+        } else if (subject != owned.subject) {
+            owned.subject = term_value(subject);
+            owned.is_allocated = false;
+            *list_edit(solver->arena, &state->owned, i) = owned;
+        }
+    }
+    for (uint32_t i = 0; i < state->threads.count; i++) {
+        struct thread thread = state->threads.at[i];
+        thread.handle = renamed(round, thread.handle);
+        if (thread.kept_at && varies_in(solver, thread.kept_at, round->loop))
+            thread.kept_at = generalize(solver, state, thread.kept_at, round->loop, true);
+        if (thread.argument && varies_in(solver, thread.argument, round->loop))
+            thread.argument = renamed(round, term_object(thread.argument));
+        *list_edit(solver->arena, &state->threads, i) = thread;
+    }
+    list_remove_if(solver->arena, &state->lapses, lapse,
+                   lapse->lock && varies_in(solver, lapse->lock, round->loop));
+    list_each (pending, state->pending)
+        if (varies_in(solver, (*pending)->event.owner, round->loop)) {
+            settle_pending(solver, state);
+            break;
+        }
+}
+
+/* A cursor that is kept in memory moves like one in a variable. */
+static void rename_cursors(struct round *round, const struct state *state)
+{
+    struct solver *solver = round->solver;
+    list_each (cell, state->cells) {
+        term value = term_value(cell->value);
+        if (cell->kind == CELL_VALUE && varies_in(solver, value, round->loop) &&
+            !varies_in(solver, cell->address, round->loop))
+            list_push(solver->arena, &round->renamings,
+                      {value, term_var(merge_var(solver, round->loop), cell->address)});
+    }
+}
+
+static bool is_set_in_loop(const struct solver *solver, term shape, uint32_t loop)
+{
+    for (; shape && shape->vars; shape = shape->left)
+        if (((shape->kind == TERM_VAR || shape->kind == TERM_LOAD) &&
+             block_of_var(solver, shape->number) >= loop) ||
+            is_set_in_loop(solver, shape->right, loop))
+            return true;
+    return false;
+}
+
+static void go_round(struct solver *solver, struct state *state, const struct ir_edge *edge,
+                     term *values)
+{
+    struct round round = {.solver = solver, .loop = edge->target};
+    for (uint32_t i = 0; i < edge->moves.count; i++) {
+        const struct ir_move *move = &edge->moves.at[i];
+        term value = term_value(values[i]), old = binding_of(state, move->var);
+        bool advances = varies_in(solver, value, round.loop) ||
+                        (value->kind != TERM_CONSTANT && (!old || !term_same(old, value)) &&
+                         value->weight > 1 && is_set_in_loop(solver, move->value, round.loop));
+        if (advances) {
+            term variable = term_var(move->var, NULL);
+            if (move->name)
+                variable = term_named(variable, move->name);
+            list_push(solver->arena, &round.renamings, {value, variable});
+        }
+        if (advances || solver->flow.vars[move->var].counts)
+            values[i] = NULL;
+    }
+    rename_cursors(&round, state);
+    rename_holds(&round, state);
+    rename_objects(&round, state);
+    rename_facts(&round, state);
+    rename_cells(&round, state);
+    list_remove_if(solver->arena, &state->bindings, binding,
+                   block_of_var(solver, binding->var) >= round.loop);
+}
+
+/* Whether to run a loop's first round with the PHI's real value, at the price of a second. */
+static bool peels(struct solver *solver, const struct state *state, const struct ir_move *move,
+                  term value, uint32_t loop)
+{
+    const struct var_flow *var = &solver->flow.vars[move->var];
+    if (!solver->body->vars.at[move->var].is_pointer)
+        return !var->counts && solver->flow.concerns_locks &&
+               term_value(value)->kind == TERM_CONSTANT;
+    if (loop_sweeps(solver, loop))
+        return false;
+    return (var->is_key && (state->holds.count || solver->infers)) ||
+           is_significant(state, value) ||
+           (solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT);
+}
+
+static void drop_dead_bindings(struct solver *solver, struct state *state, uint32_t block)
+{
+    list_remove_if(solver->arena, &state->bindings, binding,
+                   solver->flow.vars[binding->var].last_use <= block);
+    state->bound_vars = 0;
+    list_each (binding, state->bindings)
+        state->bound_vars |= UINT32_C(1) << binding->var % 32;
+}
+
+void take_edge(struct solver *solver, struct state *state, const struct ir_edge *edge)
+{
+    const struct block_flow *blocks = solver->flow.blocks;
+    uint32_t target = edge->target, count = edge->moves.count;
+    term *values = count ? NEW_ARRAY(solver->arena, term, count) : NULL;
+    if (edge->site)
+        state->left_at = edge->site;
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = evaluate(state, edge->moves.at[i].value);
+    for (uint32_t loop = blocks[solver->block].loop;
+         solver->sweeps.count && loop && (target < loop || target > blocks[loop].loop_end);
+         loop = blocks[loop].outer)
+        leave_loop(solver, state, loop);
+    if (target <= solver->block) {
+        go_round(solver, state, edge, values);
+    } else if (blocks[target].loop_end) {
+        enter_loop(solver, state, target);
+        for (uint32_t i = 0; i < count; i++)
+            if (!peels(solver, state, &edge->moves.at[i], values[i], target))
+                values[i] = NULL;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        bind(solver, state, edge->moves.at[i].var, values[i]);
+    if (state->bindings.count)
+        drop_dead_bindings(solver, state, target);
+}

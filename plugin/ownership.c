@@ -1,0 +1,238 @@
+/* Rule 6: data that no other thread can reach needs no lock.
+
+   Going forward, that is locals and fresh objects until they are published. An object whose lock
+   is initialised or destroyed is private for a while before that too, so in a function that does
+   either, an unmet need stays pending: the next synchronisation makes it a fault, unless the
+   initialisation or destruction comes first. */
+#include "solver.h"
+
+enum { MOST_PENDING = 64 };
+
+const struct owned *find_owned(const struct state *state, term subject)
+{
+    list_each (owned, state->owned)
+        if (owned->subject == subject && owned->status != OWNED_LOCK)
+            return owned;
+    list_each (owned, state->owned)
+        if (owned->subject == subject)
+            return owned;
+    return NULL;
+}
+
+bool is_private(const struct state *state, term address)
+{
+    term object = term_object(address);
+    const struct owned *owned = find_owned(state, object);
+    if (!owned || owned->status == OWNED_LOCK) {
+        if (object->kind == TERM_GLOBAL)
+            return object->decl->is_thread_local;
+        return object->kind == TERM_LOCAL && !state->forgot_locals;
+    }
+    return owned->status == OWNED_PRIVATE ||
+           (owned->status == OWNED_GIVEN && !is_given_to_running_thread(state, object));
+}
+
+static void make_room(struct solver *solver, struct state *state)
+{
+    uint32_t victim = 0;
+    while (victim < MOST_OWNED && state->owned.at[victim].subject->kind != TERM_VAR)
+        victim++;
+    victim %= MOST_OWNED;
+    state->forgot_locals |= state->owned.at[victim].subject->kind == TERM_LOCAL;
+    list_remove(solver->arena, &state->owned, victim);
+}
+
+void set_ownership(struct solver *solver, struct state *state, struct owned owned)
+{
+    list_remove_if(solver->arena, &state->owned, old,
+                   old->subject == owned.subject &&
+                       (old->status == OWNED_LOCK) == (owned.status == OWNED_LOCK));
+    if (state->owned.count >= MOST_OWNED)
+        make_room(solver, state);
+    list_push(solver->arena, &state->owned, owned);
+}
+
+/* Whether losing OBJECT can change a verdict. */
+static bool is_followed(const struct solver *solver, const struct state *state, term object)
+{
+    if (object->kind == TERM_LOCAL)
+        return solver->options->records_accesses || has_guards_within(object->decl->type) ||
+               state->cells.count;
+    return object->kind == TERM_PARAM && solver->flow.concerns_locks;
+}
+
+static void publish_object(struct solver *solver, struct state *state, term object,
+                           enum ownership status, site_id site)
+{
+    const struct owned *old = find_owned(state, object);
+    bool is_new = !old || old->status == OWNED_LOCK;
+    if (is_new ? !is_followed(solver, state, object) && status != OWNED_GIVEN
+               : old->status >= status)
+        return;
+    /* A thread's argument that was shared already stays so after the join. */
+    if (status == OWNED_GIVEN && !is_private(state, object))
+        status = OWNED_PUBLISHED;
+    set_ownership(solver, state, (struct owned){.subject = object, .status = status, .site = site});
+    list_remove_if(solver->arena, &state->owned, owned,
+                   owned->status == OWNED_LOCK && term_object(owned->subject) == object);
+    for (uint32_t i = 0; i < state->owned.count; i++) {
+        const struct owned *held = &state->owned.at[i];
+        if (held->holder == object && held->status == OWNED_PRIVATE) {
+            publish_object(solver, state, held->subject,
+                           status == OWNED_LENT ? status : OWNED_PUBLISHED, site);
+            i = UINT32_MAX; /* The list has changed: start again. */
+        }
+    }
+}
+
+void publish(struct solver *solver, struct state *state, term pointer, term destination,
+             enum ownership status, site_id site)
+{
+    term object = term_object(pointer);
+    term holder = destination ? term_object(destination) : NULL;
+    if (holder == object)
+        return;
+    if (!holder || !is_private(state, holder)) {
+        publish_object(solver, state, object, status, site);
+        return;
+    }
+    const struct owned *old = find_owned(state, object);
+    if (is_private(state, object) && (old || is_followed(solver, state, object))) {
+        struct owned owned =
+            old && old->status != OWNED_LOCK ? *old : (struct owned){.subject = object};
+        /* There is room for one holder, and the heap outlasts the stack. */
+        if (!owned.holder || holder->kind != TERM_LOCAL)
+            owned.holder = holder;
+        set_ownership(solver, state, owned);
+    }
+}
+
+void forget_local(struct solver *solver, struct state *state, term local)
+{
+    if (!is_given_to_running_thread(state, local))
+        list_remove_if(solver->arena, &state->owned, owned, owned->subject == local);
+}
+
+static bool concerns(const struct event *need, const struct owned *owned)
+{
+    if (owned->status == OWNED_LOCK)
+        return need->subject && term_covers(owned->subject, need->subject);
+    return need->owner && term_object(need->owner) == owned->subject;
+}
+
+void own(struct solver *solver, struct state *state, struct owned owned)
+{
+    if (is_given_to_running_thread(state, term_object(owned.subject)))
+        return;
+    list_push(solver->arena, &solver->torn_down, term_object(owned.subject));
+    list_each (pending, state->pending)
+        (*pending)->is_excused |= concerns(&(*pending)->event, &owned);
+    list_remove_if(solver->arena, &state->pending, pending, concerns(&(*pending)->event, &owned));
+    if (owned.status == OWNED_LOCK || !is_private(state, owned.subject))
+        set_ownership(solver, state, owned);
+}
+
+/* One element of an array, or a part of a global, does not speak for the rest. */
+void own_object(struct solver *solver, struct state *state, term pointer)
+{
+    term object = term_object(pointer), at = term_bare(pointer);
+    while (at->kind == TERM_FIELD || at->kind == TERM_OUTER ||
+           (at->kind == TERM_INDEX && at->number == 1 && at->right->kind == TERM_CONSTANT))
+        at = term_bare(at->left);
+    if (term_value(at) == object && object->kind != TERM_GLOBAL)
+        own(solver, state, (struct owned){.subject = object, .status = OWNED_PRIVATE});
+}
+
+void own_lock(struct solver *solver, struct state *state, term lock)
+{
+    own(solver, state, (struct owned){.subject = term_value(lock), .status = OWNED_LOCK});
+    own_object(solver, state, lock);
+}
+
+bool needs_no_lock(const struct solver *solver, const struct state *state, const struct event *need)
+{
+    if (need->is_published || (need->purpose != FOR_CALL && !need->owner))
+        return false;
+    if (need->owner && is_private(state, need->owner))
+        return true;
+    if (need->after_spawn && need->owner && term_object(need->owner)->kind == TERM_GLOBAL)
+        return false;
+    if (solver->is_main && !state->may_have_spawned && !need->after_spawn && need->data &&
+        term_value(need->data)->traits & HAS_GLOBAL)
+        return true;
+    list_each (owned, state->owned)
+        if (owned->status == OWNED_LOCK && concerns(need, owned))
+            return true;
+    return false;
+}
+
+void defer_need(struct solver *solver, struct state *state, const struct event *need)
+{
+    struct pending *pending = NULL;
+    for (uint32_t i = solver->pending.count; i-- > 0 && !pending;) {
+        struct pending *old = solver->pending.at[i];
+        if (old->insn == solver->insn && old->event.guarded == need->guarded &&
+            term_same(old->event.owner, need->owner))
+            pending = old;
+        if (!solver->flow.blocks[solver->block].loop && old->insn != solver->insn)
+            break;
+        solver->fuel--;
+    }
+    if (!pending) {
+        pending = NEW(solver->arena, struct pending);
+        *pending =
+            (struct pending){solver->insn, *need, state_copy(solver->arena, state), false, false};
+        list_push(solver->arena, &solver->pending, pending);
+    }
+    list_each (waiting, state->pending)
+        if (*waiting == pending || (state->pending.count >= MOST_PENDING &&
+                                    term_same((*waiting)->event.owner, need->owner))) {
+            pending->is_settled |= *waiting != pending; /* The older one speaks for both. */
+            return;
+        }
+    list_push(solver->arena, &state->pending, pending);
+}
+
+static void settle(struct solver *solver, struct pending *pending, struct state *now)
+{
+    if (pending->is_settled)
+        return;
+    const struct ir_insn *insn = solver->insn;
+    pending->is_settled = true;
+    solver->insn = pending->insn;
+    const struct lapse *lapse = find_lapse(now, pending->event.subject);
+    if (lapse && lapse->report)
+        note_lapse(solver, pending->state, *lapse);
+    fail_need(solver, pending->state, &pending->event);
+    lapse = find_lapse(pending->state, pending->event.subject);
+    if (lapse && lapse->report && now != pending->state)
+        note_lapse(solver, now, *lapse);
+    solver->insn = insn;
+}
+
+void settle_pending(struct solver *solver, struct state *state)
+{
+    list_each (pending, state->pending)
+        settle(solver, *pending, state);
+    state->pending.count = state->pending.capacity = 0;
+}
+
+void synchronize(struct solver *solver, struct state *state)
+{
+    state->has_synchronized = true;
+    settle_pending(solver, state);
+    memory_expose(solver, state);
+}
+
+/* What is left was on paths that never end, or that end the program. */
+void settle_remaining(struct solver *solver)
+{
+    struct state all = {0};
+    list_each (each, solver->pending) {
+        struct pending *pending = *each;
+        list_each (object, solver->torn_down)
+            pending->is_excused |= *object == term_object(pending->event.owner);
+        if (!pending->is_excused)
+            settle(solver, pending, &all);
+    }
+}
