@@ -119,9 +119,13 @@ typedef LIST(struct state *) state_list;
                                                       &(list)->capacity, sizeof *(list)->at)))
 #define list_edit(arena, list, index) (list_own(arena, list), &(list)->at[index])
 #define list_remove(arena, list, index)                                                            \
-    (list_own(arena, list), (list)->count--,                                                       \
-     (void)__builtin_memmove(&(list)->at[index], &(list)->at[(index) + 1],                         \
-                             ((list)->count - (index)) * sizeof *(list)->at))
+    do {                                                                                           \
+        uint32_t gap_ = (index);                                                                   \
+        list_own(arena, list);                                                                     \
+        (list)->count--;                                                                           \
+        __builtin_memmove(&(list)->at[gap_], &(list)->at[gap_ + 1],                                \
+                          ((list)->count - gap_) * sizeof *(list)->at);                            \
+    } while (0)
 /* Moves a list to the lasting arena, shared. */
 #define list_keep(list)                                                                            \
     ((list)->at = (list)->count                                                                    \
