@@ -44,6 +44,7 @@
 
 #define RT_LOCKABLE __attribute__((__lockable__))
 #define RT_REENTRANT __attribute__((__reentrant__))
+#define RT_ORDERED __attribute__((__lock_ordered__))
 #define RT_ACQUIRED_BEFORE(...) __attribute__((__acquired_before__(RT_TEXT_(__VA_ARGS__))))
 #define RT_ACQUIRED_AFTER(...) __attribute__((__acquired_after__(RT_TEXT_(__VA_ARGS__))))
 
@@ -84,6 +85,7 @@
 #define RT_NO_ANALYSIS
 #define RT_LOCKABLE
 #define RT_REENTRANT
+#define RT_ORDERED
 #define RT_ACQUIRED_BEFORE(...)
 #define RT_ACQUIRED_AFTER(...)
 #define RT_LOCK_PARAMS(...)

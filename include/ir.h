@@ -40,6 +40,7 @@ enum annotation_kind {
     AN_NO_ANALYSIS,
     AN_LOCKABLE,
     AN_REENTRANT,
+    AN_ORDERED,
     AN_ACQUIRED_BEFORE,
     AN_ACQUIRED_AFTER,
     AN_LOCK_PARAMS,

@@ -31,6 +31,7 @@ const struct annotation_form annotation_forms[AN_COUNT] = {
     [AN_NO_ANALYSIS] = {"no_analysis", "RT_NO_ANALYSIS", ON_FUNCTION, false},
     [AN_LOCKABLE] = {"lockable", "RT_LOCKABLE", ON_TYPE, false},
     [AN_REENTRANT] = {"reentrant", "RT_REENTRANT", ON_DATA | ON_TYPE, false},
+    [AN_ORDERED] = {"lock_ordered", "RT_ORDERED", ON_DATA, false},
     [AN_ACQUIRED_BEFORE] = {"acquired_before", "RT_ACQUIRED_BEFORE", ON_DATA, true},
     [AN_ACQUIRED_AFTER] = {"acquired_after", "RT_ACQUIRED_AFTER", ON_DATA, true},
     [AN_LOCK_PARAMS] = {"lock_params", "RT_LOCK_PARAMS", ON_TYPE, true},
@@ -202,6 +203,7 @@ static const char *read_discipline(struct ir_decl *decl, const struct ir_annotat
     discipline->any_lock |= annotation->kind == AN_GUARDED;
     discipline->readonly |= annotation->kind == AN_READONLY;
     discipline->reentrant |= annotation->kind == AN_REENTRANT;
+    discipline->ordered |= annotation->kind == AN_ORDERED;
     if (annotation->kind == AN_GUARDED || annotation->kind == AN_READONLY)
         discipline->guards.site = annotation->site;
     if (!annotation_forms[annotation->kind].takes_arguments)

@@ -208,15 +208,15 @@ static void add_call(struct builder *builder, struct routine *caller, const stru
 static void add_calls(struct builder *builder, struct routine *caller, const struct step *step)
 {
     term target = routine_bind(caller, step->target);
-    struct ir_function *callee = function_at(target);
+    struct ir_function *callee = term_function(target);
     if (callee) {
-        add_call(builder, caller, step, callee, function_at(step->target));
+        add_call(builder, caller, step, callee, term_function(step->target));
         return;
     }
     struct ir_decl *home = routine_pointer_home(builder->graph, caller, target);
     term_list targets = home ? pointer_targets(builder->graph->pointers, home) : (term_list){0};
     list_each (address, targets)
-        add_call(builder, caller, step, function_at(*address), false);
+        add_call(builder, caller, step, term_function(*address), false);
 }
 
 /* ---- Joins ---- */

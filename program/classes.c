@@ -80,7 +80,7 @@ static node_list nodes_behind(struct classes *classes, struct ir_decl *home, boo
     node_list *nodes = *slot = NEW(arena, node_list);
     term_list targets = pointer_targets(classes->graph->pointers, home);
     list_each (target, targets) {
-        if (function_at(*target))
+        if (term_function(*target))
             continue;
         term address = !is_offset && term_is_fixed(*target) ? *target : NULL;
         struct lock_node *node = node_of(classes, nearest_decl(*target), address).at[0];
@@ -154,5 +154,5 @@ const char *spell_class(const struct lock_class *class)
 
 const char *spell_node(const struct lock_node *node)
 {
-    return node->address ? spell_object(node->address) : spell_class(node->class);
+    return node->address ? spell_lock(node->address) : spell_class(node->class);
 }

@@ -34,7 +34,7 @@ static bool is_called_during(const struct routine *routine, const struct step *s
     for (const struct step *other = step;
          other < summary->steps.at + summary->steps.count && other->position == step->position;
          other++)
-        if (step_calls(other) && function_at(routine_bind(routine, other->target)) == callback)
+        if (step_calls(other) && term_function(routine_bind(routine, other->target)) == callback)
             return true;
     return false;
 }
@@ -42,15 +42,15 @@ static bool is_called_during(const struct routine *routine, const struct step *s
 static void survey_step(struct census *census, const struct routine *routine,
                         const struct step *step)
 {
-    struct ir_function *callee = step->kind == STEP_CALL ? function_at(step->target) : NULL;
+    struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
     if (step->kind == STEP_RETURN && step->target)
-        expose(census, function_at(step->target), STORED);
+        expose(census, term_function(step->target), STORED);
     if (step->kind != STEP_STORE && (!callee || callee->summary))
         return;
     list_each (argument, step->arguments) {
         if (!*argument || (!routine->is_specialised && !((*argument)->traits & HAS_GLOBAL)))
             continue;
-        struct ir_function *callback = function_at(routine_bind(routine, *argument));
+        struct ir_function *callback = term_function(routine_bind(routine, *argument));
         if (callback && is_called_during(routine, step, callback))
             expose(census, callback, CALLED_BY_ADDRESS);
         else
@@ -79,7 +79,7 @@ void find_entries(struct call_graph *graph)
     struct census census = {graph, map_new(graph->arena)};
     bool has_main = false;
     list_each (initializer, graph->unit->initializers)
-        expose(&census, function_at(initializer->value), STORED);
+        expose(&census, term_function(initializer->value), STORED);
     list_each (each, graph->routines) {
         const struct routine *routine = *each;
         has_main |= is_main(routine->function);
@@ -88,7 +88,7 @@ void find_entries(struct call_graph *graph)
         unsigned exposure = 0;
         list_each (caller, routine->callers) {
             const struct step *step = (*caller)->step;
-            bool is_by_name = step->kind == STEP_CALL && function_at(step->target);
+            bool is_by_name = step->kind == STEP_CALL && term_function(step->target);
             if ((*caller)->caller->function != routine->function || !is_by_name)
                 exposure |= is_by_name ? CALLED : CALLED | CALLED_BY_ADDRESS;
         }

@@ -67,7 +67,7 @@ static void want(struct survey *survey, struct ir_function *function, term shape
 
 static void survey_call(struct survey *survey, struct ir_function *caller, const struct step *step)
 {
-    struct ir_function *callee = function_at(step->target);
+    struct ir_function *callee = term_function(step->target);
     if (callee && !callee->summary)
         return;
     bool passes_param = false;

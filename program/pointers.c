@@ -36,14 +36,6 @@ struct ir_decl *nearest_decl(term address)
     return term_decl(address);
 }
 
-struct ir_function *function_at(term address)
-{
-    address = term_bare(address);
-    while (address->kind == TERM_LOAD && address->right)
-        address = term_bare(address->right);
-    return address->kind == TERM_GLOBAL ? address->decl->function : NULL;
-}
-
 bool is_lock_storage(struct ir_type *type)
 {
     type = type_element(type);
@@ -208,7 +200,7 @@ static void pass_arguments(struct pointers *pointers, struct ir_function *caller
 static void note_call(struct pointers *pointers, struct ir_function *caller,
                       const struct step *step)
 {
-    struct ir_function *callee = function_at(step->target);
+    struct ir_function *callee = term_function(step->target);
     struct ir_decl *home = callee ? NULL : pointer_home(pointers, caller, step->target);
     if (home) {
         struct cell *cell = cell_of(pointers, home);
@@ -243,7 +235,7 @@ static void propagate(struct pointers *pointers)
             list_each (follower, cell->followers)
                 add_target(pointers, *follower, address);
             list_each (call, cell->calls)
-                pass_arguments(pointers, call->caller, call->step, function_at(address));
+                pass_arguments(pointers, call->caller, call->step, term_function(address));
         }
         cell->is_queued = false;
     }

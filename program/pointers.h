@@ -18,8 +18,6 @@ term_list pointer_targets(struct pointers *pointers, struct ir_decl *home);
 
 /* The field or variable that ADDRESS lies in, or is reached from by pointers alone. */
 struct ir_decl *nearest_decl(term address);
-/* The function whose address this is, or null. */
-struct ir_function *function_at(term address);
 /* Whether TYPE is a lock, an array of them, or a struct that only wraps one. */
 bool is_lock_storage(struct ir_type *type);
 /* Whether FIELD is a lock that stands for its whole struct. */

@@ -30,7 +30,7 @@ static const char *spell_in_story(term lock, const struct lock_node *node)
 {
     if (!lock || (node->address && !term_is_fixed(lock)))
         return spell_node(node);
-    return spell_object(lock);
+    return spell_lock(lock);
 }
 
 static const char *held_name(const struct nesting *nesting)
@@ -51,7 +51,7 @@ static void tell_call(struct teller *teller, const char *who, const struct call 
         tell(teller, step->site, "%s joins a thread that runs '%s'", who, callee);
     else if (step->kind == STEP_ONCE)
         tell(teller, step->site, "%s waits for the once-routine '%s'", who, callee);
-    else if (function_at(step->target))
+    else if (term_function(step->target))
         tell(teller, step->site, "%s calls '%s'", who, callee);
     else
         tell(teller, step->site, "%s calls '%s' through '%s'", who, callee,

@@ -218,7 +218,7 @@ static void begin_waits(struct lifter *lifter, const struct routine *routine)
 static bool is_in_contract(const struct call *call, const struct wait *wait)
 {
     const struct contract *contract = call->callee->function->decl->contract;
-    if (!contract || !wait->lock || wait->is_exclusion || !function_at(call->step->target))
+    if (!contract || !wait->lock || wait->is_exclusion || !term_function(call->step->target))
         return false;
     list_each (clause, contract->clauses)
         if (clause->kind == CLAUSE_ACQUIRES && term_same(clause->subject, wait->lock) &&

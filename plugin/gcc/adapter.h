@@ -8,6 +8,8 @@
 extern "C" {
 #include "checker.h"
 #include "arguments.h"
+#include "program.h"
+#include "store.h"
 }
 
 /* annotations.cc: collects annotations while the file is parsed, and keeps them on the trees. */
@@ -88,6 +90,9 @@ void keep_unused_functions(const char *plugin);
 void lower_unit(ir_unit *unit);
 /* True if a function was kept only for us. */
 bool release_unused_functions();
+
+/* section.cc */
+void emit_summary(ir_unit *unit);
 
 /* report.cc */
 place locate(site_id site);

@@ -31,6 +31,8 @@ class check_pass : public simple_ipa_opt_pass
         checking.strict = options.strict;
         lower_unit(&unit);
         check_unit(&unit, &checking, &findings);
+        check_order(&unit, &findings);
+        emit_summary(&unit);
         if (!options.infer)
             report_findings(findings, options);
         return release_unused_functions() ? TODO_remove_functions : 0;
