@@ -60,10 +60,27 @@ static void demand(struct walk *walk, struct ir_decl *decl, const struct lock_se
     }
 }
 
+static bool is_all_atomic(struct ir_type *record)
+{
+    decl_list members = type_is_record(record) ? type_members(record) : (decl_list){0};
+    list_each (member, members)
+        if (!(*member)->is_atomic && !is_all_atomic(type_element((*member)->type)))
+            return false;
+    return members.count;
+}
+
+/* A struct made only of atomics is built to be read while it changes, as under RCU. Its guard keeps
+   the writers apart. */
+static bool is_lock_free_read(const struct walk *walk, struct ir_decl *decl)
+{
+    return walk->solver && walk->touch->purpose == FOR_READ &&
+           is_all_atomic(type_element(decl->type));
+}
+
 static void meet_data(struct walk *walk, struct ir_decl *decl, term owner, term data)
 {
     const struct discipline *discipline = discipline_of(decl);
-    if (is_guarded(discipline))
+    if (is_guarded(discipline) && !is_lock_free_read(walk, decl))
         demand(walk, decl, &discipline->guards, owner, data);
 }
 
@@ -208,7 +225,12 @@ static void export_touch(struct solver *solver, struct state *state, const struc
 {
     struct event exported = *touch;
     struct ir_type *record = outermost_record(touch->subject);
+    exported.as_written = touch->subject;
     exported.subject = param;
+    /* The fields of a struct that we know have been judged here. */
+    if (!record && touch->is_raw && term_pointee(touch->subject) &&
+        type_is_record(term_pointee(touch->subject)))
+        record = term_pointee(touch->subject);
     if (record || (touch->type && type_is_record(touch->type)) || !touch->is_raw) {
         exported.type = record ? record : touch->type;
         exported.is_raw = false;

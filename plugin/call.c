@@ -133,7 +133,7 @@ static void apply_event(struct solver *solver, struct state *state, const struct
     event.callee = call->routine;
     event.inner = inner;
     event.is_inherited = inner->kind == EVENT_NEED && inner->function;
-    event.is_reported = false;
+    event.is_reported = event.is_met = false;
     judge(solver, inside, &event);
     state->lapses = inside->lapses;
     state->pending = inside->pending;
@@ -166,21 +166,18 @@ static bool learn_outcome(struct solver *solver, struct state *state, const stru
 }
 
 static void apply_ownership(struct solver *solver, struct state *state, const struct call *call,
-                            const struct state *before, const struct state *outcome,
-                            bool is_from_body)
+                            const struct state *before, const struct state *outcome)
 {
-    list_each (each, outcome->owned) {
-        term subject = import_term(call, before, each->subject);
-        struct owned owned = {term_value(subject), each->status, each->is_allocated, NULL,
-                              call->site};
-        if (!is_from_body)
-            own_lock(solver, state, subject);
-        else if (each->status == OWNED_LOCK)
-            own(solver, state, owned);
-        else if (each->is_allocated)
-            set_ownership(solver, state, owned);
+    list_each (owned, outcome->owned) {
+        term subject =
+            import_term(call, before, owned->status == OWNED_LOCK ? owned->lock : owned->subject);
+        if (owned->is_allocated)
+            set_ownership(solver, state,
+                          (struct owned){.subject = term_value(subject), .is_allocated = true});
+        else if (owned->status == OWNED_LOCK)
+            own_lock(solver, state, subject, owned->is_dying);
         else
-            own_object(solver, state, subject);
+            own_object(solver, state, subject, owned->is_dying);
     }
 }
 
@@ -219,7 +216,7 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
             cell->is_decisive;
     }
     apply_threads(solver, state, call, before, outcome);
-    apply_ownership(solver, state, call, before, outcome, is_from_body);
+    apply_ownership(solver, state, call, before, outcome);
     if (outcome->result)
         bind(solver, state, call->var, import_term(call, before, outcome->result));
 }

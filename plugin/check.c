@@ -165,13 +165,32 @@ static bool cause_is_reported(const struct event *cause)
     return false;
 }
 
+/* If no caller at all holds what a helper needs, that is one fault, however many calls there are.
+ */
+static void add_finding(finding_list *findings, struct finding *finding, struct event *cause)
+{
+    enum { MOST_NOTES = 12 };
+    while (cause && cause->is_inherited && !cause->inner->is_met)
+        cause = cause->inner;
+    if (cause && !cause->is_met && cause->report) {
+        if (cause->report->notes.count < MOST_NOTES)
+            finding_add_note(cause->report, finding->site, "no caller holds it; here is another %s",
+                             finding->text);
+        return;
+    }
+    if (cause)
+        cause->report = finding;
+    list_push(lasting(), findings, finding);
+}
+
 /* One report for each lock that a function lacks. */
 static void blame_origin(struct event *need, finding_list *findings)
 {
     if (need->is_reported)
         return;
     struct finding *finding = word_need(need);
-    list_push(lasting(), findings, finding);
+    if (!need->is_inherited || !cause_is_reported(need->inner))
+        add_finding(findings, finding, need->is_inherited ? need->inner : NULL);
     need->is_reported = true;
     list_each (each, need->function->effects->events) {
         struct event *other = *each;
@@ -226,7 +245,7 @@ static void collect(struct checker *checker, finding_list *findings)
     for (struct verdict *verdict = verdicts; verdict < end; verdict++)
         for (uint32_t i = 0; i < verdict->findings.count; i++)
             if (!cause_is_reported(verdict->causes.at[i]))
-                list_push(lasting(), findings, verdict->findings.at[i]);
+                add_finding(findings, verdict->findings.at[i], verdict->causes.at[i]);
 }
 
 void check_unit(struct ir_unit *unit, const struct check_options *options, finding_list *findings)

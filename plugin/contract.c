@@ -144,7 +144,11 @@ static void add_to_outcome(struct state *outcome, const struct clause *clause, b
     else if (clause->kind == CLAUSE_RETURNS)
         outcome->result = clause->subject;
     else if (clause->kind == CLAUSE_INITIALIZES || clause->kind == CLAUSE_DESTROYS)
-        list_push(lasting(), &outcome->owned, {.subject = clause->subject, .status = OWNED_LOCK});
+        list_push(lasting(), &outcome->owned,
+                  {.subject = clause->subject,
+                   .status = OWNED_LOCK,
+                   .is_dying = clause->kind == CLAUSE_DESTROYS,
+                   .lock = clause->subject});
 }
 
 static struct state *make_outcome(const struct contract *contract, condition_list *conditions,

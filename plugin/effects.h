@@ -44,6 +44,7 @@ struct event {
     bool is_readonly;
 
     /* Of a touch: the struct as which it is accessed, or with IS_RAW, SIZE bytes (0: all). */
+    term as_written; /* SUBJECT may have been cut down to the parameter that it starts from. */
     struct ir_type *type;
     int64_t size;
     bool is_raw, is_atomic;
@@ -60,9 +61,11 @@ struct event {
     fact_list conditions;
     site_id released_at;
     bool after_spawn, after_sync, is_published;
-    site_id escapes_at; /* Where its function is put in a pointer that does not meet it, */
-    const char *escape; /* and how. */
-    bool is_reported;   /* At its own site, so that callers need not be blamed. */
+    site_id escapes_at;     /* Where its function is put in a pointer that does not meet it, */
+    const char *escape;     /* and how. */
+    bool is_met;            /* Some caller does hold the lock. */
+    struct finding *report; /* If none does: the one report for all the calls. */
+    bool is_reported;       /* At its own site, so that callers need not be blamed. */
 };
 
 typedef LIST(struct event *) event_list;

@@ -193,8 +193,12 @@ void fail_need(struct solver *solver, struct state *state, struct event *need)
 static void judge_need(struct solver *solver, struct state *state, struct event *need)
 {
     bool is_hopeless = need->released_at && !lock_is_reentrant(need->subject);
-    if (is_muted(solver, state) || (!is_hopeless && need_is_met(state, state->holds, need)) ||
-        needs_no_lock(solver, state, need))
+    if (!is_hopeless && need_is_met(state, state->holds, need)) {
+        for (; need->is_inherited && !need->inner->is_met; need = need->inner)
+            need->inner->is_met = true;
+        return;
+    }
+    if (is_muted(solver, state) || needs_no_lock(solver, state, need))
         return;
     const struct owned *owned = need->owner ? find_owned(state, term_object(need->owner)) : NULL;
     if (solver->flow.tears_down && need->owner) {

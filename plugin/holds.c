@@ -3,7 +3,7 @@
    rest of the function draws no second report. */
 #include "solver.h"
 
-enum { MOST_DEPTH = 4, MOST_LAPSES = 12 };
+enum { MOST_DEPTH = 4 };
 
 static int find_exactly(hold_list holds, term lock)
 {

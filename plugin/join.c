@@ -267,8 +267,11 @@ static void merge_history(struct merger *merger)
     if (into->lapses.at != from->lapses.at || into->lapses.count != from->lapses.count)
         list_each (lapse, from->lapses) {
             const struct lapse *old = find_lapse(into, lapse->lock);
-            if (!old || (lapse->report && !old->report))
-                note_lapse(solver, into, *lapse);
+            if (old && (old->report || !lapse->report))
+                continue;
+            /* What follows a loop should know that its fault has been reported. */
+            merger->changed |= lapse->report && into->lapses.count < MOST_LAPSES;
+            note_lapse(solver, into, *lapse);
         }
     list_each (pending, from->pending) {
         bool is_new = !(*pending)->is_settled;

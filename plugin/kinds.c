@@ -33,7 +33,7 @@ static struct ir_decl *holder_of(term lock)
     return term_decl(lock->kind == TERM_LOAD ? lock->left : lock);
 }
 
-static term unwrapped(term lock)
+term lock_unwrapped(term lock)
 {
     lock = term_bare(lock);
     while (lock->kind == TERM_FIELD && only_wraps(lock->decl->parent))
@@ -43,7 +43,7 @@ static term unwrapped(term lock)
 
 static void mark(struct finder *finder, struct ir_function *function, term lock, int kind)
 {
-    term outer = unwrapped(lock);
+    term outer = lock_unwrapped(lock);
     struct ir_decl *decl = holder_of(outer);
     if (function && outer->kind == TERM_PARAM) {
         void **slot = map_slot(finder->passed_on, function);

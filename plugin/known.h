@@ -53,6 +53,8 @@ term known_argument(const struct known_function *known, term_list arguments, cha
 /* kinds.c: marks the locks that UNIT visibly makes recursive, or preferring writers. */
 void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_first,
                      uint32_t count);
+/* LOCK, or the outermost struct that only wraps it. */
+term lock_unwrapped(term lock);
 bool lock_has_readers(term lock);
 bool lock_is_reentrant(term lock);
 

@@ -122,7 +122,7 @@ static void rename_objects(struct round *round, struct state *state)
     for (uint32_t i = state->owned.count; i-- > 0;) {
         struct owned owned = state->owned.at[i];
         term subject = renamed(round, owned.subject);
-        if (!subject) {
+        if (!subject || (owned.lock && subject != owned.subject)) {
             list_remove(solver->arena, &state->owned, i);
         } else if (subject != owned.subject) {
             owned.subject = term_value(subject);
@@ -141,11 +141,7 @@ static void rename_objects(struct round *round, struct state *state)
     }
     list_remove_if(solver->arena, &state->lapses, lapse,
                    lapse->lock && varies_in(solver, lapse->lock, round->loop));
-    list_each (pending, state->pending)
-        if (varies_in(solver, (*pending)->event.owner, round->loop)) {
-            settle_pending(solver, state);
-            break;
-        }
+    settle_stale(solver, state, round->loop);
 }
 
 /* A cursor that is kept in memory moves like one in a variable. */

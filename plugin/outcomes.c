@@ -142,7 +142,6 @@ void make_outcomes(struct solver *solver)
         bool is_declared = false;
         list_each (own, declared->events)
             is_declared |= (*event)->kind <= EVENT_EXCLUDE && (*event)->subject &&
-                           (*own)->kind != EVENT_NEED &&
                            term_same((*own)->subject, (*event)->subject) &&
                            !(*own)->conditions.count;
         if (!is_declared)

@@ -69,6 +69,8 @@ static void publish_object(struct solver *solver, struct state *state, term obje
     if (is_new ? !is_followed(solver, state, object) && status != OWNED_GIVEN
                : old->status >= status)
         return;
+    if (old && old->is_dying && status == OWNED_LENT)
+        return;
     /* A thread's argument that was shared already stays so after the join. */
     if (status == OWNED_GIVEN && !is_private(state, object))
         status = OWNED_PUBLISHED;
@@ -113,11 +115,30 @@ void forget_local(struct solver *solver, struct state *state, term local)
         list_remove_if(solver->arena, &state->owned, owned, owned->subject == local);
 }
 
+/* The field that is LOCK, or the struct around it that only wraps it. */
+static term field_holding(term lock)
+{
+    lock = lock_unwrapped(lock);
+    return lock->kind == TERM_FIELD ? lock : NULL;
+}
+
+static bool lies_beside(term data, term field)
+{
+    for (; data->kind == TERM_NAMED || data->kind == TERM_FIELD || data->kind == TERM_INDEX;
+         data = data->left)
+        if (data->kind == TERM_FIELD && data->decl->parent == field->decl->parent &&
+            term_covers(field->left, data->left))
+            return true;
+    return false;
+}
+
 static bool concerns(const struct event *need, const struct owned *owned)
 {
-    if (owned->status == OWNED_LOCK)
-        return need->subject && term_covers(owned->subject, need->subject);
-    return need->owner && term_object(need->owner) == owned->subject;
+    if (owned->status != OWNED_LOCK)
+        return need->owner && term_object(need->owner) == owned->subject;
+    term field = field_holding(owned->lock);
+    return (need->subject && term_covers(owned->lock, need->subject)) ||
+           (field && need->data && lies_beside(need->data, field));
 }
 
 void own(struct solver *solver, struct state *state, struct owned owned)
@@ -128,25 +149,30 @@ void own(struct solver *solver, struct state *state, struct owned owned)
     list_each (pending, state->pending)
         (*pending)->is_excused |= concerns(&(*pending)->event, &owned);
     list_remove_if(solver->arena, &state->pending, pending, concerns(&(*pending)->event, &owned));
-    if (owned.status == OWNED_LOCK || !is_private(state, owned.subject))
+    if (owned.status == OWNED_LOCK || owned.is_dying || !is_private(state, owned.subject))
         set_ownership(solver, state, owned);
 }
 
-/* One element of an array, or a part of a global, does not speak for the rest. */
-void own_object(struct solver *solver, struct state *state, term pointer)
+/* An element, a member or a global does not speak for what is around it. */
+void own_object(struct solver *solver, struct state *state, term pointer, bool is_dying)
 {
     term object = term_object(pointer), at = term_bare(pointer);
-    while (at->kind == TERM_FIELD || at->kind == TERM_OUTER ||
-           (at->kind == TERM_INDEX && at->number == 1 && at->right->kind == TERM_CONSTANT))
+    while (at->kind == TERM_OUTER || (at->kind == TERM_INDEX && at->number == 1 &&
+                                      at->right->kind == TERM_CONSTANT && at->right->number < 0))
         at = term_bare(at->left);
-    if (term_value(at) == object && object->kind != TERM_GLOBAL)
-        own(solver, state, (struct owned){.subject = object, .status = OWNED_PRIVATE});
+    if (at->kind != TERM_FIELD && at->kind != TERM_INDEX && object->kind != TERM_GLOBAL)
+        own(solver, state,
+            (struct owned){.subject = object, .status = OWNED_PRIVATE, .is_dying = is_dying});
 }
 
-void own_lock(struct solver *solver, struct state *state, term lock)
+void own_lock(struct solver *solver, struct state *state, term lock, bool is_dying)
 {
-    own(solver, state, (struct owned){.subject = term_value(lock), .status = OWNED_LOCK});
-    own_object(solver, state, lock);
+    term field = field_holding(lock);
+    own(solver, state,
+        (struct owned){
+            .subject = term_value(lock), .status = OWNED_LOCK, .is_dying = is_dying, .lock = lock});
+    if (field)
+        own_object(solver, state, field->left, is_dying);
 }
 
 bool needs_no_lock(const struct solver *solver, const struct state *state, const struct event *need)
@@ -215,6 +241,14 @@ void settle_pending(struct solver *solver, struct state *state)
     list_each (pending, state->pending)
         settle(solver, *pending, state);
     state->pending.count = state->pending.capacity = 0;
+}
+
+void settle_stale(struct solver *solver, struct state *state, uint32_t loop)
+{
+    list_each (pending, state->pending)
+        if (varies_in(solver, (*pending)->event.owner, loop))
+            settle(solver, *pending, state);
+    list_remove_if(solver->arena, &state->pending, pending, (*pending)->is_settled);
 }
 
 void synchronize(struct solver *solver, struct state *state)

@@ -13,7 +13,7 @@
 /* The stated bounds: see docs/reports.md. */
 enum { MOST_STATES = 256, MOST_HOLDS = 1024, MOST_LOAD_DEPTH = 3 };
 /* Past these, the oldest knowledge is forgotten. */
-enum { MOST_CELLS = 24, MOST_OWNED = 32 };
+enum { MOST_CELLS = 24, MOST_OWNED = 32, MOST_LAPSES = 12 };
 
 /* ---- flow.c: what can be told of a body without running it ---- */
 
@@ -219,15 +219,17 @@ void set_ownership(struct solver *solver, struct state *state, struct owned owne
 void publish(struct solver *solver, struct state *state, term pointer, term destination,
              enum ownership status, site_id site);
 /* This thread initialises or destroys LOCK, so nobody else is using it or its object. */
-void own_lock(struct solver *solver, struct state *state, term lock);
+void own_lock(struct solver *solver, struct state *state, term lock, bool is_dying);
 void forget_local(struct solver *solver, struct state *state, term local);
-void own_object(struct solver *solver, struct state *state, term pointer);
+void own_object(struct solver *solver, struct state *state, term pointer, bool is_dying);
 void own(struct solver *solver, struct state *state, struct owned owned);
 bool needs_no_lock(const struct solver *solver, const struct state *state,
                    const struct event *need);
 void defer_need(struct solver *solver, struct state *state, const struct event *need);
 void synchronize(struct solver *solver, struct state *state);
 void settle_pending(struct solver *solver, struct state *state);
+/* Those whose objects LOOP is about to forget. */
+void settle_stale(struct solver *solver, struct state *state, uint32_t loop);
 void settle_remaining(struct solver *solver);
 
 /* ---- threads.c ---- */

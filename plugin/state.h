@@ -64,6 +64,8 @@ struct owned {
     term subject;
     enum ownership status;
     bool is_allocated; /* It did not exist before SUBJECT was defined. */
+    bool is_dying;     /* Its lock has been destroyed, so nobody will keep it. */
+    term lock;         /* The shape of an OWNED_LOCK. */
     term holder;       /* A private object in which a pointer to it is kept, or null. */
     site_id site;
 };

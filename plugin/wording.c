@@ -108,7 +108,7 @@ static const char *what_happens(const struct event *event)
                            spell_lock(event->subject));
     if (event->kind == EVENT_TOUCH || (event->kind == EVENT_NEED && event->data))
         return text_format("%s '%s'", event->purpose == FOR_WRITE ? "writes" : "reads",
-                           spell_object(event->data ? event->data : event->subject));
+                           spell_object(event->data ? event->data : event->as_written));
     return text_format("calls %s", name_of(event->callee));
 }
 
@@ -125,7 +125,7 @@ void tell_event(struct finding *finding, const struct event *event)
             finding_add_note(finding, last->site, "'%s' calls %s here", function,
                              name_of(last->callee));
     }
-    if (!event->declared)
+    if (!event->declared || event->kind == EVENT_TAKE)
         return;
     if (event->guarded)
         finding_add_note(finding, event->declared,
