@@ -16,13 +16,19 @@ struct tally {
     struct tally *next_unrecorded;
 };
 
-uint64_t next_ordinal(struct thread *thread, const void *site)
+/* Another each time that the thread asks. */
+static uint64_t name_after(struct thread *thread, uint64_t call)
 {
-    uint64_t *count = table_entry(&thread->ordinals, (uintptr_t)site, sizeof *count);
-    return ++*count;
+    uint64_t *count = table_entry(&thread->ordinals, call, sizeof *count);
+    return trace_mix(call, ++*count);
 }
 
-static uint64_t name_lock(struct thread *thread, const struct hold *hold)
+uint64_t name_new_lock(struct thread *thread, const void *site)
+{
+    return trace_mix(thread->name, name_after(thread, name_call(thread, site)));
+}
+
+static uint64_t name_lock(struct thread *thread, const struct hold *hold, uint64_t call)
 {
     location variable = locate_address(hold->lock.address);
     if (variable)
@@ -31,7 +37,7 @@ static uint64_t name_lock(struct thread *thread, const struct hold *hold)
         return hold->lock.tag;
     uint64_t *name = table_entry(&thread->first_touches, hold->lock.tag, sizeof *name);
     if (!*name)
-        *name = trace_mix(locate_address(hold->site), next_ordinal(thread, hold->site));
+        *name = name_after(thread, call);
     return *name;
 }
 
@@ -43,8 +49,8 @@ static struct tally *tally_of(struct thread *thread, uint64_t key)
 /* The innermost hold's key stands for all the others. */
 struct event name_event(struct thread *thread, const struct hold *hold)
 {
-    uint64_t outer = thread->top->event.key;
-    uint64_t key = trace_mix(trace_mix(outer, name_lock(thread, hold)), locate_address(hold->site));
+    uint64_t outer = thread->top->event.key, call = name_call(thread, hold->site);
+    uint64_t key = trace_mix(trace_mix(outer, name_lock(thread, hold, call)), call);
     struct event event = {key, tally_of(thread, key)->latest.count + 1, ++thread->turn};
     if (thread->top == thread->base)
         thread->start = event;

@@ -44,12 +44,8 @@ void begin_life(struct request request)
     if (!thread)
         return;
     forget_holds(thread, request.address);
-    if (trace->counts_events) {
-        uint64_t maker = trace_mix(thread->name, locate_address(request.site));
-        *request.tag = trace_mix(maker, next_ordinal(thread, request.site)) | 3;
-    } else {
-        *request.tag = fresh_tag(thread);
-    }
+    *request.tag =
+        trace->counts_events ? name_new_lock(thread, request.site) | 3 : fresh_tag(thread);
 }
 
 void end_life(struct request request)

@@ -61,12 +61,14 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     struct unwinding *unwinding = data;
     struct stack *stack = unwinding->stack;
     const void *address = (const void *)_Unwind_GetIP(context);
-    if (!unwinding->is_outside) {
-        unwinding->is_outside = address == stack->frames[0];
+    if (!unwinding->is_outside && address != stack->frames[0])
         return ++unwinding->skipped <= MOST_OWN_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-    }
-    if (address)
-        stack->frames[stack->depth++] = address;
+    if (!address)
+        return _URC_END_OF_STACK;
+    uint32_t frame = unwinding->is_outside ? stack->depth++ : 0;
+    unwinding->is_outside = true;
+    stack->frames[frame] = address;
+    stack->ends[frame] = (const void *const *)_Unwind_GetCFA(context);
     return stack->depth < TRACE_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -32,17 +32,17 @@ static inline void restore_errno(const int *kept)
     X(pthread_mutex_init)                                                                          \
     X(pthread_mutex_destroy)                                                                       \
     X(pthread_mutex_lock)                                                                          \
-    X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)                 \
-        X(pthread_mutex_unlock) X(pthread_rwlock_init) X(pthread_rwlock_destroy)                   \
-            X(pthread_rwlock_unlock) X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock)          \
-                X(pthread_rwlock_timedrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) \
-                    X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockrdlock)                    \
-                        X(pthread_rwlock_clockwrlock) X(pthread_spin_init) X(pthread_spin_lock)    \
-                            X(pthread_spin_trylock) X(pthread_spin_unlock) X(pthread_cond_wait)    \
-                                X(pthread_cond_timedwait) X(pthread_cond_clockwait)                \
-                                    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np)        \
-                                        X(pthread_timedjoin_np) X(pthread_clockjoin_np)            \
-                                            X(thrd_create) X(mtx_init)
+    X(pthread_mutex_trylock)                                                                       \
+    X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock)                  \
+        X(pthread_rwlock_init) X(pthread_rwlock_destroy) X(pthread_rwlock_unlock)                  \
+            X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)     \
+                X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock) \
+                    X(pthread_rwlock_clockrdlock) X(pthread_rwlock_clockwrlock)                    \
+                        X(pthread_spin_init) X(pthread_spin_lock) X(pthread_spin_trylock)          \
+                            X(pthread_spin_unlock) X(pthread_cond_wait) X(pthread_cond_timedwait)  \
+                                X(pthread_cond_clockwait) X(pthread_create) X(pthread_join)        \
+                                    X(pthread_tryjoin_np) X(pthread_timedjoin_np)                  \
+                                        X(pthread_clockjoin_np) X(thrd_create) X(mtx_init)
 
 extern struct real_functions {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -91,6 +91,7 @@ _Noreturn void abandon(enum trace_failure failure);
 struct stack {
     uint32_t depth;
     const void *frames[TRACE_FRAMES];
+    const void *const *ends[TRACE_FRAMES]; /* Of the stack that each of these calls took up. */
 };
 
 /* Yields a hash of the program's path. */
@@ -152,7 +153,7 @@ struct thread {
     uint64_t children, tags, random;
 
     /* Only if events are counted. */
-    table tallies, first_touches, ordinals;
+    table tallies, first_touches, ordinals, callers;
     struct tally *unrecorded;
     struct event start;
     uint64_t turn;
@@ -276,10 +277,15 @@ bool look_for_deadlock(struct thread *thread);
 int wait_for_lock(struct thread *thread, const struct hold *wanted, const struct lock_calls *calls);
 void reset_monitor(void);
 
+/* callers.c */
+
+/* The same in every run. SITE is the return address of a hook that is running. */
+uint64_t name_call(struct thread *thread, const void *site);
+
 /* events.c */
 
-/* How often the thread has been here, counting this time. */
-uint64_t next_ordinal(struct thread *thread, const void *site);
+/* A name for the lock that this call initialises. */
+uint64_t name_new_lock(struct thread *thread, const void *site);
 struct event name_event(struct thread *thread, const struct hold *hold);
 void count_event(struct thread *thread, const struct hold *hold);
 void record_uses(struct thread *thread);

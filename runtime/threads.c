@@ -58,7 +58,7 @@ static void rename_thread(struct thread *thread, thread_name name)
 {
     thread->name = name;
     thread->children = thread->tags = thread->turn = thread->random = 0;
-    thread->tallies = thread->first_touches = thread->ordinals = NULL;
+    thread->tallies = thread->first_touches = thread->ordinals = thread->callers = NULL;
     thread->unrecorded = NULL;
     thread->role = find_role(name);
 }
