@@ -39,9 +39,15 @@ $(BUILD)/core.a: $(CORE)
 	$(call say,AR )rm -f $@ && $(AR) rcs $@ $^
 
 # Linked as C: loading the shared libstdc++ would cost each compile more than most checks do.
-$(BUILD)/racetype.so: $(ADAPTER) $(BUILD)/core.a
-	$(call say,LD )$(HOST_CC) -shared $(SANITIZE) $(LDFLAGS) -Wl,--exclude-libs,ALL $^ \
-		-l:libiberty.a -l:libsupc++.a -o $@
+# Every reference is made weak. GCC binds them all on loading, and lto1, cc1plus or the wrong
+# release would otherwise refuse the plugin before it could look around.
+$(BUILD)/obj/racetype.o: $(ADAPTER) $(BUILD)/core.a
+	$(call say,LD )$(HOST_CC) -r -nostdlib $^ -l:libiberty.a -l:libsupc++.a -o $@ && \
+		objcopy --weaken $@
+
+$(BUILD)/racetype.so: $(BUILD)/obj/racetype.o plugin/gcc/exports.map
+	$(call say,LD )$(HOST_CC) -shared $(SANITIZE) $(LDFLAGS) \
+		-Wl,--no-as-needed,--version-script=plugin/gcc/exports.map $< -o $@
 
 $(BUILD)/racetype: $(TOOL) $(BUILD)/core.a
 	$(call say,LD )$(HOST_CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBS) -o $@

@@ -12,8 +12,13 @@ extern "C" {
 #include "store.h"
 }
 
+typedef tree attribute_handler(tree *node, tree name, tree arguments, int flags, bool *no_add);
+
 /* annotations.cc: collects annotations while the file is parsed, and keeps them on the trees. */
+void announce_annotations(const char *plugin);
 void collect_annotations(const char *plugin);
+void register_attributes(attribute_handler *handler);
+bool is_our_pragma(cpp_reader *reader);
 const vec<tree> &annotated_decls();
 const vec<tree> &file_scope_variables();
 bool has_annotations_to_check(tree function);
@@ -93,6 +98,14 @@ bool release_unused_functions();
 
 /* section.cc */
 void emit_summary(ir_unit *unit);
+
+/* pch.cc, and what it asks of annotations.cc, marks.cc and unit.cc. */
+void support_precompiled_headers();
+tree save_collected(), save_marks(), save_kept();
+void restore_collected(tree saved), restore_marks(tree saved), restore_kept(tree saved);
+
+/* other_languages.cc */
+void drop_annotations(const char *plugin, bool quietly);
 
 /* report.cc */
 place locate(site_id site);

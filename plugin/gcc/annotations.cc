@@ -91,16 +91,21 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *n
     return NULL_TREE;
 }
 
-static void register_attributes(void *, void *)
+void register_attributes(attribute_handler *handler)
 {
     for (int i = 0; i < AN_COUNT; i++) {
         attribute_spec &spec = attribute_specs[i];
         spec.name = annotation_forms[i].attribute;
         spec.max_length = -1;
         spec.decl_required = !(annotation_forms[i].subjects & ON_TYPE);
-        spec.handler = handle_attribute;
+        spec.handler = handler;
         register_attribute(&spec);
     }
+}
+
+static void register_handlers(void *, void *)
+{
+    register_attributes(handle_attribute);
 }
 
 /* Headers that find `guarded_by` go on to write Clang's form of it, which GCC cannot parse. */
@@ -131,11 +136,16 @@ static const char *rest_of_pragma(cpp_reader *reader)
     return arena_text(lasting(), text.is_empty() ? "" : text.address(), text.length());
 }
 
-static void read_pragma(cpp_reader *reader, location_t location)
+bool is_our_pragma(cpp_reader *reader)
 {
     const cpp_token *first = cpp_peek_token(reader, 0);
-    if (first->type != CPP_NAME ||
-        strcmp((const char *)NODE_NAME(first->val.node.node), "racetype") != 0) {
+    return first->type == CPP_NAME &&
+           strcmp((const char *)NODE_NAME(first->val.node.node), "racetype") == 0;
+}
+
+static void read_pragma(cpp_reader *reader, location_t location)
+{
+    if (!is_our_pragma(reader)) {
         if (next_pragma_hook)
             next_pragma_hook(reader, location);
         return;
@@ -269,6 +279,31 @@ static void mark_roots(void *, void *)
     gt_ggc_m_9tree_node(last_annotated_field);
 }
 
+static tree as_chain(const vec<tree> &trees)
+{
+    tree chain = NULL_TREE;
+    for (unsigned i = trees.length(); i-- > 0;)
+        chain = tree_cons(NULL_TREE, trees[i], chain);
+    return chain;
+}
+
+static void fill_from_chain(vec<tree> *trees, tree chain)
+{
+    for (trees->truncate(0); chain; chain = TREE_CHAIN(chain))
+        trees->safe_push(TREE_VALUE(chain));
+}
+
+tree save_collected()
+{
+    return build_tree_list(as_chain(annotated), as_chain(variables));
+}
+
+void restore_collected(tree saved)
+{
+    fill_from_chain(&annotated, TREE_PURPOSE(saved));
+    fill_from_chain(&variables, TREE_VALUE(saved));
+}
+
 static void report_dangling(void *, void *)
 {
     for (const waiting_pragma &pragma : waiting)
@@ -278,9 +313,18 @@ static void report_dangling(void *, void *)
     waiting.truncate(0);
 }
 
-static void define_macro(void *, void *)
+/* This event comes under -E too, which must answer as the compile will. */
+static void set_up_preprocessor(void *, void *)
 {
+    cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
+    next_has_attribute_hook = callbacks->has_attribute;
+    callbacks->has_attribute = hide_attributes;
     cpp_define(parse_in, "__RACETYPE__=1");
+}
+
+void announce_annotations(const char *plugin)
+{
+    register_callback(plugin, PLUGIN_PRAGMAS, set_up_preprocessor, nullptr);
 }
 
 static void install_hooks(void *, void *)
@@ -288,14 +332,11 @@ static void install_hooks(void *, void *)
     cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
     next_pragma_hook = callbacks->def_pragma;
     callbacks->def_pragma = read_pragma;
-    next_has_attribute_hook = callbacks->has_attribute;
-    callbacks->has_attribute = hide_attributes;
 }
 
 void collect_annotations(const char *plugin)
 {
-    register_callback(plugin, PLUGIN_ATTRIBUTES, register_attributes, nullptr);
-    register_callback(plugin, PLUGIN_PRAGMAS, define_macro, nullptr);
+    register_callback(plugin, PLUGIN_ATTRIBUTES, register_handlers, nullptr);
     register_callback(plugin, PLUGIN_START_UNIT, install_hooks, nullptr);
     register_callback(plugin, PLUGIN_FINISH_DECL, finish_decl_event, nullptr);
     register_callback(plugin, PLUGIN_START_PARSE_FUNCTION, start_function, nullptr);

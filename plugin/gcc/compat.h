@@ -6,6 +6,7 @@
 #define ir_type gcc_ir_type
 
 #include "gcc-plugin.h"
+#include "plugin-version.h"
 
 #include "backend.h"
 #include "tree.h"
@@ -24,12 +25,49 @@
 #include "langhooks.h"
 #include "tree-cfg.h"
 #include "c-family/c-pragma.h"
+#include "incpath.h"
+#include "target.h"
+
+#if GCCPLUGIN_VERSION_MAJOR >= 16
+#include "diagnostics/metadata.h"
+#else
+#include "diagnostic-metadata.h"
+#endif
 
 #undef ir_type
 
-/* lto1 loads the plugin too, and has no C front end. */
-extern cpp_reader *parse_in __attribute__((weak));
-extern tree lookup_name(tree) __attribute__((weak));
-extern tree identifier_global_tag(tree) __attribute__((weak));
+/* Until GCC 16 is the oldest. */
+#if GCCPLUGIN_VERSION_MAJOR < 16
+namespace diagnostics
+{
+using metadata = diagnostic_metadata;
+}
+#endif
+
+/* Until GCC 14 is the oldest. */
+#if GCCPLUGIN_VERSION_MAJOR < 14
+inline void ATTRIBUTE_GCC_DIAG(3, 4)
+    error_meta(rich_location *location, const diagnostic_metadata &metadata, const char *format,
+               ...)
+{
+    diagnostic_info diagnostic;
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic_set_info(&diagnostic, format, &arguments, location, DK_ERROR);
+    diagnostic.metadata = &metadata;
+    diagnostic_report_diagnostic(global_dc, &diagnostic);
+    va_end(arguments);
+}
+
+inline void set_show_cwe(bool is_shown)
+{
+    global_dc->show_cwe = is_shown;
+}
+#else
+inline void set_show_cwe(bool is_shown)
+{
+    global_dc->set_show_cwe(is_shown);
+}
+#endif
 
 #endif

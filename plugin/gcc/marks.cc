@@ -25,6 +25,31 @@ void close_mark(location_t location)
         marks[open_marks.pop()].end = location;
 }
 
+enum saved_slot { SAVED_KIND, SAVED_TEXT, SAVED_BEGIN, SAVED_END, SAVED_SLOTS };
+
+tree save_marks()
+{
+    tree saved = make_tree_vec(marks.length() * SAVED_SLOTS);
+    for (unsigned i = 0; i < marks.length(); i++) {
+        tree *slots = &TREE_VEC_ELT(saved, i * SAVED_SLOTS);
+        slots[SAVED_KIND] = size_int(marks[i].kind);
+        slots[SAVED_TEXT] = get_identifier(marks[i].text);
+        slots[SAVED_BEGIN] = build_int_cstu(long_long_unsigned_type_node, marks[i].begin);
+        slots[SAVED_END] = build_int_cstu(long_long_unsigned_type_node, marks[i].end);
+    }
+    return saved;
+}
+
+void restore_marks(tree saved)
+{
+    for (int i = 0; i < TREE_VEC_LENGTH(saved); i += SAVED_SLOTS) {
+        const tree *slots = &TREE_VEC_ELT(saved, i);
+        open_mark((mark_kind)tree_to_uhwi(slots[SAVED_KIND]), IDENTIFIER_POINTER(slots[SAVED_TEXT]),
+                  tree_to_uhwi(slots[SAVED_BEGIN]));
+        close_mark(tree_to_uhwi(slots[SAVED_END]));
+    }
+}
+
 static unsigned first_mark_after(location_t location)
 {
     unsigned low = 0, high = marks.length();

@@ -2,8 +2,6 @@
    body is in view and nothing has been inlined, at every optimisation level. */
 #include "adapter.h"
 
-#include "plugin-version.h"
-
 #define EXPORTED __attribute__((visibility("default")))
 
 EXPORTED int plugin_is_GPL_compatible;
@@ -48,22 +46,59 @@ static void run_passes_anyway(void *, void *)
     flag_syntax_only = 0;
 }
 
+/* Enough to tell whether two GCCs have the same insides. GCC's own comparison also wants the same
+   configuration, which a relocated compiler such as conda's does not have. */
+static const char *describe(const plugin_gcc_version *version)
+{
+    static const char option[] = "--target=";
+    const char *target = strstr(version->configuration_arguments, option);
+    const char *release = text_format("GCC %s %s", version->basever, version->datestamp);
+    if (!target)
+        return release;
+    target += strlen(option);
+    return text_format("%s (%.*s)", release, (int)strcspn(target, " "), target);
+}
+
+/* The build and the installation both leave a directory of our headers beside the plugin. */
+static void offer_headers(const char *plugin_path)
+{
+    char *path = lrealpath(plugin_path);
+    path[lbasename(path) - path] = '\0';
+    add_path(reconcat(path, path, "include", nullptr), INC_AFTER, false, false);
+}
+
+static void check_c(const char *plugin)
+{
+    register_pass_info pass = {new check_pass, "build_ssa_passes", 1, PASS_POS_INSERT_AFTER};
+    register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
+    register_callback(plugin, PLUGIN_START_UNIT, run_passes_anyway, nullptr);
+    collect_annotations(plugin);
+    keep_unused_functions(plugin);
+    support_precompiled_headers();
+}
+
+/* All of GCC's symbols are weak in the plugin, so that it loads into any compiler, and gets as far
+   as this. Nothing but error may be called until the compiler is known to be the right one. */
 EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
 {
-    if (strcmp(version->basever, gcc_version.basever) != 0) {
-        error("racetype was built for GCC %s, not %s", gcc_version.basever, version->basever);
+    const char *built_for = describe(&gcc_version), *met = describe(version);
+    if (strcmp(built_for, met) != 0) {
+        error("%s", text_format("racetype was built for %s, but this is %s; in racetype's sources, "
+                                "run 'make' or 'make install' with CC set to this compiler",
+                                built_for, met));
         return 1;
     }
     for (int i = 0; i < plugin->argc; i++)
         if (const char *wrong =
                 take_plugin_argument(&options, plugin->argv[i].key, plugin->argv[i].value))
             error_at(UNKNOWN_LOCATION, "%s", wrong);
-    if (!lang_GNU_C())
+    if (!lang_GNU_C() && !lang_GNU_CXX() && !lang_GNU_OBJC())
         return 0;
-    register_pass_info pass = {new check_pass, "build_ssa_passes", 1, PASS_POS_INSERT_AFTER};
-    register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
-    register_callback(plugin->base_name, PLUGIN_START_UNIT, run_passes_anyway, nullptr);
-    collect_annotations(plugin->base_name);
-    keep_unused_functions(plugin->base_name);
+    offer_headers(plugin->full_name);
+    announce_annotations(plugin->base_name);
+    if (lang_GNU_C())
+        check_c(plugin->base_name);
+    else
+        drop_annotations(plugin->base_name, options.severities[TAG_LIMIT] == SEVERITY_OFF);
     return 0;
 }

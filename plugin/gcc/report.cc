@@ -29,21 +29,31 @@ static void report_note(const finding_note &note)
     inform(&rich, "%s", note.text);
 }
 
+static bool report_headline(const finding &found, severity level)
+{
+    rich_location rich(line_table, as_written((location_t)found.site));
+    diagnostics::metadata metadata;
+    metadata.add_cwe(tag_cwe(found.tag));
+    if (level == SEVERITY_WARNING)
+        return warning_meta(&rich, metadata, 0, "%s [racetype-%s]", found.text,
+                            tag_name(found.tag));
+    error_meta(&rich, metadata, "%s [racetype-%s]", found.text, tag_name(found.tag));
+    return true;
+}
+
 void report_findings(finding_list findings, const plugin_options &options)
 {
     findings_sort(&findings, locate);
+    /* The CWE is for JSON and SARIF. As text, a headline ends in its tag. */
+    set_show_cwe(false);
     list_each (each, findings) {
-        const finding &found = **each;
-        severity level = options.severities[found.tag];
-        location_t location = as_written((location_t)found.site);
+        severity level = options.severities[(*each)->tag];
         auto_diagnostic_group group;
-        if (level == SEVERITY_ERROR)
-            error_at(location, "%s [racetype-%s]", found.text, tag_name(found.tag));
-        else if (level == SEVERITY_OFF ||
-                 !warning_at(location, 0, "%s [racetype-%s]", found.text, tag_name(found.tag)))
+        if (level == SEVERITY_OFF || !report_headline(**each, level))
             continue;
-        list_each (note, found.notes)
+        list_each (note, (*each)->notes)
             if (note->site)
                 report_note(*note);
     }
+    set_show_cwe(flag_diagnostics_show_cwe);
 }

@@ -28,6 +28,20 @@ void keep_unused_functions(const char *plugin)
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, keep_function, nullptr);
 }
 
+tree save_kept()
+{
+    tree saved = NULL_TREE;
+    for (int uid : kept_for_us)
+        saved = tree_cons(NULL_TREE, build_int_cst(integer_type_node, uid), saved);
+    return saved;
+}
+
+void restore_kept(tree saved)
+{
+    for (; saved; saved = TREE_CHAIN(saved))
+        kept_for_us.safe_push(tree_to_shwi(TREE_VALUE(saved)));
+}
+
 bool release_unused_functions()
 {
     auto_bitmap kept;
