@@ -59,6 +59,9 @@ struct step {
        position is at least the other's LOOP_START, which is the position itself outside loops. */
     uint32_t position, loop_start;
     bool in_loop;
+    /* Of the jumps that lead past a call or a join: where the last starts, and where the first
+       ends. Zero if there are none. */
+    uint32_t bypassed_from, bypassed_to;
     /* Positions of the spawns, and of calls of functions in view, whose threads may be running.
        A call of a function out of view is never listed, though it may have left threads. */
     LIST(uint32_t) running;

@@ -39,6 +39,7 @@ static const struct known_function functions[] = {
     {"pthread_rwlockattr_setkind_np", KNOWN_SET_RWLOCK_KIND, "lk", 0},
     {"pthread_create", KNOWN_SPAWN, "trex", 0},
     {"pthread_join", KNOWN_JOIN, "tw", 0},
+    {"pthread_exit", KNOWN_END_THREAD, "-", 0},
     {"pthread_once", KNOWN_ONCE, "fc", 0},
     {"pthread_barrier_wait", KNOWN_SYNCHRONIZE, "-", 0},
     {"sem_wait", KNOWN_SYNCHRONIZE, "-", 0},
@@ -57,6 +58,7 @@ static const struct known_function functions[] = {
     {"mtx_init", KNOWN_INIT, "lk", 0},
     {"mtx_destroy", KNOWN_DESTROY, "l", 0},
     {"thrd_create", KNOWN_SPAWN, "tex", 0},
+    {"thrd_exit", KNOWN_END_THREAD, "-", 0},
     {"thrd_join", KNOWN_JOIN, "tw", 0},
     {"call_once", KNOWN_ONCE, "fc", 0},
     /* OpenMP */

@@ -20,6 +20,7 @@ enum known_role {
     KNOWN_SET_RWLOCK_KIND,
     KNOWN_SPAWN,
     KNOWN_JOIN,
+    KNOWN_END_THREAD,
     KNOWN_ONCE,
     KNOWN_SYNCHRONIZE, /* Orders threads without a lock: a barrier, a semaphore. */
     KNOWN_ALLOCATE,

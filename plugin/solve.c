@@ -72,6 +72,13 @@ static void run_select(struct solver *solver, struct state *state, state_list *a
         list_push(solver->arena, after, state);
         return;
     }
+    /* In a tie either will do, so a maximum goes the way that its minimum went. */
+    if (test->kind == TERM_OPERATOR && test->right &&
+        facts_imply(state, term_rebuild(test, test->right, test->left), ZERO)) {
+        bind(solver, state, insn->var, values[0]);
+        list_push(solver->arena, after, state);
+        return;
+    }
     for (int i = 0; i < 2; i++) {
         struct state *way = state_copy(solver->arena, state);
         solver->origin = (struct fact){.test = test};

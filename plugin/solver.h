@@ -335,6 +335,9 @@ void record_call(struct solver *solver, struct state *state, const struct call *
 void record_store(struct solver *solver, struct state *state, term address, term value);
 void record_access(struct solver *solver, struct state *state, const struct event *touch);
 void finish_summary(struct solver *solver);
+/* conditions.c: for the first path to STEP, and for each further one. */
+void note_conditions(const struct solver *solver, const struct state *state, struct step *step);
+void weaken_conditions(const struct state *state, struct step *step);
 
 /* ---- wording.c ---- */
 

@@ -10,7 +10,7 @@ static bool is_same_step(const struct step *old, const struct step *step, const 
     if (old->kind != step->kind || old->mode != step->mode || old->started != step->started ||
         old->is_private != step->is_private || !same_or_absent(old->target, step->target) ||
         old->arguments.count != step->arguments.count ||
-        old->released.count != state->released.count)
+        old->released.count != step->released.count)
         return false;
     for (uint32_t i = 0; i < step->arguments.count; i++)
         if (!same_or_absent(old->arguments.at[i], step->arguments.at[i]))
@@ -24,41 +24,6 @@ static bool is_same_step(const struct step *old, const struct step *step, const 
             return false;
     }
     return count == old->held.count;
-}
-
-static term comparison_in(term test, term value)
-{
-    if (!test || (test = term_bare(test))->kind != TERM_OPERATOR)
-        return NULL;
-    if (test->number == value->number && term_value(test) == value)
-        return test;
-    term found = comparison_in(test->left, value);
-    return found ? found : comparison_in(test->right, value);
-}
-
-static bool ordering_of(const struct fact *fact, struct ordering *ordering)
-{
-    term value = fact->value;
-    if (!term_is_operator(value, OP_LESS) && !term_is_operator(value, OP_BELOW))
-        return false;
-    bool holds = fact->range.low == 1;
-    /* The test keeps the shapes, which say what was compared. */
-    term test = comparison_in(fact->test, value);
-    if (!test)
-        test = value;
-    *ordering =
-        (struct ordering){holds ? test->left : test->right, holds ? test->right : test->left};
-    return true;
-}
-
-static bool is_ordered(const struct state *state, const struct ordering *ordering)
-{
-    struct ordering known;
-    list_each (fact, state->facts)
-        if (ordering_of(fact, &known) && term_same(known.lesser, ordering->lesser) &&
-            term_same(known.greater, ordering->greater))
-            return true;
-    return false;
 }
 
 static void add_running(struct step *step, const struct state *state)
@@ -88,16 +53,30 @@ static void fill(const struct solver *solver, const struct state *state, struct 
         if (!skipped || !term_same(hold->lock, skipped))
             list_push(lasting(), &step->held,
                       {hold->lock, hold->mode, hold->site, hold->from_caller});
-    list_each (hold, state->released)
-        list_push(lasting(), &step->released, hold->lock);
-    struct ordering ordering;
-    list_each (fact, state->facts)
-        if (fact->value->kind == TERM_PARAM)
-            list_push(lasting(), &step->preconditions,
-                      {(uint32_t)fact->value->number, fact->range});
-        else if (solver->flow.concerns_locks && ordering_of(fact, &ordering))
-            list_push(lasting(), &step->orderings, ordering);
+    list_keep(&step->released);
+    note_conditions(solver, state, step);
     add_running(step, state);
+}
+
+/* The caller's locks that may not be held by now: those that an inferred contract gives up, those
+   that a declared one has lent, and whatever an unchecked body has dropped. */
+static term_list released_locks(struct solver *solver, const struct state *state, term awaited)
+{
+    term_list released = {0};
+    if (awaited)
+        list_push(solver->arena, &released, awaited);
+    list_each (hold, state->released)
+        list_push(solver->arena, &released, hold->lock);
+    if (!solver->contract)
+        return released;
+    list_each (clause, solver->contract->clauses)
+        if ((clause->kind == CLAUSE_REQUIRES || clause->kind == CLAUSE_RELEASES) &&
+            find_hold(NULL, state->holds, clause->subject) < 0)
+            list_push(solver->arena, &released, clause->subject);
+    list_each (lapse, state->lapses)
+        if (solver->contract->no_analysis && lapse->lock && is_nameable(lapse->lock))
+            list_push(solver->arena, &released, lapse->lock);
+    return released;
 }
 
 static void record(struct solver *solver, struct state *state, struct step *step, term skipped)
@@ -109,13 +88,12 @@ static void record(struct solver *solver, struct state *state, struct step *step
         solver->steps_at = NEW_ARRAY(solver->arena, index_list, solver->flow.size + 1);
     index_list *alike = &solver->steps_at[solver->position];
     solver->fuel -= alike->count / MOST_ALIKE_STEPS;
+    step->released = released_locks(solver, state, skipped);
     list_each (index, *alike) {
         struct step *old = &summary->steps.at[*index];
         if (!is_same_step(old, step, state, skipped))
             continue;
-        list_remove_if(lasting(), &old->orderings, ordering, !is_ordered(state, ordering));
-        list_remove_if(lasting(), &old->preconditions, known,
-                       !facts_imply(state, term_param(known->param), known->when));
+        weaken_conditions(state, old);
         add_running(old, state);
         return;
     }
@@ -143,7 +121,9 @@ static void record_lock_event(struct solver *solver, struct state *state, const 
                         .mode = waits ? MODE_EXCLUSIVE : event->mode,
                         .site = call->site,
                         .target = import_term(call, state, event->subject)};
-    record(solver, state, &step, waits ? step.target : NULL);
+    /* Nobody else can have the lock of an object that has only just been made. */
+    if (term_object(step.target)->kind != TERM_VAR || !is_private(state, step.target))
+        record(solver, state, &step, waits ? step.target : NULL);
 }
 
 void record_call(struct solver *solver, struct state *state, const struct call *call,
@@ -152,7 +132,10 @@ void record_call(struct solver *solver, struct state *state, const struct call *
     list_each (event, effects->events)
         if (!(*event)->function)
             record_lock_event(solver, state, call, *event);
-    if (call->routine && call->routine->function->known && !solver->options->records_accesses)
+    const struct known_function *known = call->routine ? call->routine->function->known : NULL;
+    if (known && known->role == KNOWN_END_THREAD)
+        record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
+    if (known && !solver->options->records_accesses)
         return;
     record_step(solver, state,
                 (struct step){.kind = STEP_CALL,
@@ -183,24 +166,4 @@ void record_access(struct solver *solver, struct state *state, const struct even
                                   .target = touch->subject,
                                   .is_atomic = touch->is_atomic,
                                   .is_private = is_private(state, touch->subject)});
-}
-
-void finish_summary(struct solver *solver)
-{
-    struct routine_summary *summary = solver->summary;
-    const struct ir_body *body = solver->body;
-    uint32_t *merge_of = NEW_ARRAY(solver->arena, uint32_t, body->vars.count);
-    list_keep(&summary->steps);
-    list_each (block, body->blocks)
-        list_each (edge, block->edges)
-            list_each (move, edge->moves) {
-                if (!body->vars.at[move->var].is_pointer)
-                    continue;
-                if (!merge_of[move->var]) {
-                    list_push(lasting(), &summary->merges, {move->var, edge->target, {0}});
-                    merge_of[move->var] = summary->merges.count;
-                }
-                list_push(lasting(), &summary->merges.at[merge_of[move->var] - 1].values,
-                          move->value);
-            }
 }

@@ -255,6 +255,7 @@ static void add_joins(struct builder *builder, struct routine *routine, const st
 {
     struct arena *arena = builder->graph->arena;
     bool is_found = false;
+    routine->may_join = true;
     for (uint32_t i = 0, count = routine->calls.count; step->started && i < count; i++) {
         struct call call = routine->calls.at[i];
         if (call.step->kind == STEP_SPAWN && call.step->position == step->started) {
@@ -285,6 +286,16 @@ static void link_routine(struct builder *builder, struct routine *routine)
             add_joins(builder, routine, step);
     list_each (call, routine->calls)
         list_push(builder->graph->arena, &call->callee->callers, call);
+}
+
+static void mark_joiners(struct call_graph *graph)
+{
+    bool *may_join = NEW_ARRAY(graph->arena, bool, graph->routines.count);
+    list_each (routine, graph->routines)
+        may_join[(*routine)->index] = (*routine)->may_join;
+    mark_callers(graph, may_join);
+    list_each (routine, graph->routines)
+        (*routine)->may_join = may_join[(*routine)->index];
 }
 
 struct call_graph *build_call_graph(struct arena *arena, struct ir_unit *unit)
@@ -319,6 +330,7 @@ struct call_graph *build_call_graph(struct arena *arena, struct ir_unit *unit)
     }
     list_each (routine, graph->routines)
         link_routine(&builder, *routine);
+    mark_joiners(graph);
     find_entries(graph);
     return graph;
 }

@@ -22,6 +22,7 @@ struct routine {
     uint32_t index;
     enum entry entry;
     bool is_specialised;
+    bool may_join;
     term *bindings; /* By parameter; null where nothing is known. */
     uint32_t binding_count;
     LIST(struct call) calls; /* In the order of their steps, but for joins, which come last. */

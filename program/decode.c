@@ -82,9 +82,10 @@ site_id get_site(struct decoder *decoder)
 
 struct range get_range(struct decoder *decoder)
 {
-    struct range range = {.low = get_signed(decoder)};
-    range.high = get_signed(decoder);
-    range.outside = get_below(decoder, 2);
+    uint64_t form = get_number(decoder);
+    struct range range = {.outside = form & RANGE_OUTSIDE};
+    range.low = form & RANGE_HAS_LOW ? get_signed(decoder) : INT64_MIN;
+    range.high = form & RANGE_HAS_HIGH ? get_signed(decoder) : INT64_MAX;
     return range;
 }
 

@@ -64,9 +64,13 @@ void put_site(struct encoder *encoder, site_id site)
 
 void put_range(struct encoder *encoder, struct range range)
 {
-    put_signed(encoder, range.low);
-    put_signed(encoder, range.high);
-    put_number(encoder, range.outside);
+    bool has_low = range.low != INT64_MIN, has_high = range.high != INT64_MAX;
+    put_number(encoder,
+               range.outside * RANGE_OUTSIDE | has_low * RANGE_HAS_LOW | has_high * RANGE_HAS_HIGH);
+    if (has_low)
+        put_signed(encoder, range.low);
+    if (has_high)
+        put_signed(encoder, range.high);
 }
 
 /* Tells a struct from others of its tag: by its fields, and by where it is defined if that is the

@@ -9,7 +9,7 @@ enum fact_kind {
     FACT_HELD,           /* SUBJECT is held in MODE. */
     FACT_RELEASED,       /* SUBJECT, a caller's lock, has been let go. */
     FACT_ORDERED,        /* SUBJECT <= OTHER. */
-    FACT_BEYOND,         /* The wanted lock is SUBJECT, or is reached from it by a loop. */
+    FACT_BEYOND,         /* The wanted lock is reached by following the link SUBJECT. */
     FACT_HELD_BY_HELD,   /* SUBJECT is held, where `return` stands for the held lock. */
     FACT_HELD_BY_WANTED, /* The same, of the wanted lock. */
     FACT_RANK,           /* The wanted lock comes after the held one by the key SUBJECT; */

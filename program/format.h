@@ -75,16 +75,19 @@ static inline bool has_stored_site(const struct ir_decl *decl)
     return decl->kind == IR_ROUTINE ? decl->is_defined : decl->kind != IR_PARAM;
 }
 
+enum { RANGE_OUTSIDE = 1, RANGE_HAS_LOW = 2, RANGE_HAS_HIGH = 4 };
+
 /* The parts of a step that are often absent. */
 enum step_part {
     PART_ARGUMENTS = 1,
     PART_RESULT = 2,
     PART_SAME_HELD = 4, /* As at the step before. */
     PART_LOOP = 8,
-    PART_HELD = 16,
-    PART_PRECONDITIONS = 32,
-    PART_THREADS = 64,
-    PART_REST = 128,
+    PART_BYPASS = 16, /* Another than at the step before. */
+    PART_HELD = 32,
+    PART_PRECONDITIONS = 64,
+    PART_THREADS = 128,
+    PART_REST = 256,
 };
 
 struct numbering {

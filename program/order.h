@@ -115,8 +115,8 @@ struct lock_pair {
 void add_ranks(struct arena *arena, fact_list *found, struct lock_pair pair, fact_list facts);
 void add_relative_gates(struct arena *arena, fact_list *found, struct lock_pair pair,
                         fact_list facts);
-/* LOCK as it is when a loop that moves it along is entered, or null if there is no such loop. */
-term lock_before_loop(const struct ir_function *function, term lock);
+/* The first pointer that is read on the way from a parameter to LOCK, or null. */
+term first_link_to(const struct ir_function *function, term lock);
 
 /* edges.c */
 void find_edges(struct order *order);

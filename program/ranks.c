@@ -78,40 +78,17 @@ static void add_rank(struct arena *arena, fact_list *found, term key, bool is_fo
             (struct fact){.kind = is_forward ? FACT_RANK : FACT_REVERSE_RANK, .subject = key});
 }
 
-/* `a - b <= 0` and `compare(a, b) <= 0` say what `a <= b` does. */
-static struct ordering unfold_sign(struct ordering known)
-{
-    int64_t bound;
-    bool is_negative = term_is_constant(known.greater, &bound) && bound <= 0;
-    if (!is_negative && !(term_is_constant(known.lesser, &bound) && bound >= 0))
-        return known;
-    term sign = term_bare(is_negative ? known.lesser : known.greater), left, right;
-    if (sign->kind != TERM_OPERATOR || !sign->right)
-        return known;
-    left = term_bare(sign->left);
-    right = term_bare(sign->right);
-    if (sign->number == OP_APPLY && term_is_operator(left, OP_APPLY))
-        left = left->right;
-    else if (sign->number == OP_ADD && term_is_operator(right, OP_MULTIPLY) &&
-             term_is_constant(right->right, &bound) && bound == -1)
-        right = right->left;
-    else
-        return known;
-    return is_negative ? (struct ordering){left, right} : (struct ordering){right, left};
-}
-
 static void compare_parts(struct arena *arena, fact_list *found, term held, term wanted,
                           unsigned indirections, fact_list facts)
 {
     list_each (fact, facts) {
         if (fact->kind != FACT_ORDERED)
             continue;
-        struct ordering known = unfold_sign((struct ordering){fact->subject, fact->other});
+
         add_rank(arena, found,
-                 rank_by_comparison(held, wanted, indirections, known.lesser, known.greater), true);
+                 rank_by_comparison(held, wanted, indirections, fact->subject, fact->other), true);
         add_rank(arena, found,
-                 rank_by_comparison(wanted, held, indirections, known.lesser, known.greater),
-                 false);
+                 rank_by_comparison(wanted, held, indirections, fact->subject, fact->other), false);
     }
 }
 
@@ -273,10 +250,16 @@ static term replace_by_entry(term shape, void *context)
     return term_contains(second, var) ? first : term_contains(first, var) ? second : NULL;
 }
 
-term lock_before_loop(const struct ir_function *function, term lock)
+term first_link_to(const struct ir_function *function, term lock)
 {
-    term first = term_rewrite(lock, replace_by_entry, (void *)function);
-    return first == lock ? NULL : first;
+    term link = NULL;
+    if (lock->traits & HAS_VAR)
+        lock = term_rewrite(lock, replace_by_entry, (void *)function);
+    for (lock = term_bare(lock); lock; lock = enclosing(lock))
+        if (lock->kind == TERM_LOAD)
+            link = lock;
+    return link && link->traits & HAS_PARAM && !(link->traits & (HAS_VAR | HAS_LOCAL)) ? link
+                                                                                       : NULL;
 }
 
 void add_ranks(struct arena *arena, fact_list *found, struct lock_pair pair, fact_list facts)

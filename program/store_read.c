@@ -27,6 +27,13 @@ static uint32_t get_word(struct decoder *decoder)
     return get_below(decoder, UINT64_C(1) << 32);
 }
 
+static void get_bypass(struct decoder *decoder, struct step *step)
+{
+    uint32_t before = get_word(decoder);
+    step->bypassed_from = before ? step->position - before : 0;
+    step->bypassed_to = before ? step->position + get_word(decoder) : 0;
+}
+
 static void get_held(struct decoder *decoder, struct step *step)
 {
     get_list(decoder, &step->held);
@@ -82,6 +89,10 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
         step->result = get_word(decoder);
     step->in_loop = parts & PART_LOOP;
     step->loop_start = step->position - (step->in_loop ? get_word(decoder) : 0);
+    step->bypassed_from = previous->bypassed_from;
+    step->bypassed_to = previous->bypassed_to;
+    if (parts & PART_BYPASS)
+        get_bypass(decoder, step);
     if (parts & PART_SAME_HELD)
         step->held = previous->held;
     if (parts & PART_HELD)

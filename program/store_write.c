@@ -23,11 +23,21 @@ static unsigned parts_of(const struct step *step, const struct step *previous)
 {
     bool has_rest = step->released.count || step->orderings.count || step->is_unchecked ||
                     step->is_atomic || step->is_private;
+    bool is_bypassed_alike = step->bypassed_from == previous->bypassed_from &&
+                             step->bypassed_to == previous->bypassed_to;
     unsigned held = holds_the_same(step, previous) ? PART_SAME_HELD : PART_HELD;
     return (step->arguments.count ? PART_ARGUMENTS : 0) | (step->result ? PART_RESULT : 0) |
            (step->held.count ? held : 0) | (step->in_loop ? PART_LOOP : 0) |
+           (is_bypassed_alike ? 0 : PART_BYPASS) |
            (step->preconditions.count ? PART_PRECONDITIONS : 0) |
            (step->running.count || step->started ? PART_THREADS : 0) | (has_rest ? PART_REST : 0);
+}
+
+static void put_bypass(struct encoder *encoder, const struct step *step)
+{
+    put_number(encoder, step->bypassed_from ? step->position - step->bypassed_from : 0);
+    if (step->bypassed_from)
+        put_number(encoder, step->bypassed_to - step->position);
 }
 
 static void put_held(struct encoder *encoder, const struct step *step)
@@ -82,6 +92,8 @@ static void put_step(struct encoder *encoder, const struct step *step, const str
         put_number(encoder, step->result);
     if (parts & PART_LOOP)
         put_number(encoder, step->position - step->loop_start);
+    if (parts & PART_BYPASS)
+        put_bypass(encoder, step);
     if (parts & PART_HELD)
         put_held(encoder, step);
     if (parts & PART_PRECONDITIONS)

@@ -2,6 +2,8 @@
    this lock here, calls that, and waits there. */
 #include "order.h"
 
+#include <string.h>
+
 /* Longer chains of calls are cut in the middle. */
 enum { CALLS_AT_EACH_END = 6 };
 
@@ -206,8 +208,10 @@ static uint32_t find_culprit(const struct order *order, const struct cycle *cycl
         const struct order_edge *best = cycle->witnesses[culprit], *edge = cycle->witnesses[i];
         struct place here = order->graph->unit->locate(edge->nesting->wait->step->site);
         struct place there = order->graph->unit->locate(best->nesting->wait->step->site);
+        int files = here.file && there.file ? strcmp(here.file, there.file) : 0;
+        bool is_later = files ? files > 0 : here.line > there.line;
         if (edge->arc->nesting_count == best->arc->nesting_count
-                ? here.line > there.line
+                ? is_later
                 : edge->arc->nesting_count < best->arc->nesting_count)
             culprit = i;
     }

@@ -5,6 +5,7 @@
    where their branches meet, by what the checker found to be running at each step there. A routine
    gets only a few frames; after that its threads count as many, and as never joined. */
 #include "threads.h"
+#include "joins.h"
 
 enum { FRAMES_PER_ROUTINE = 8 };
 
@@ -83,6 +84,7 @@ struct view {
     bool is_other_thread;
     bool is_tracked; /* While it may be running, STEP is listed as running. */
     bool outlasts;   /* It may go on after STEP is over, whether or not it is listed. */
+    term handle;     /* If not null, a join of this ends it. */
 };
 
 static bool is_listed(const struct step *starter, const struct step *step)
@@ -101,7 +103,9 @@ static bool lingers(const struct view *view, const struct step *step)
     bool can_follow = step->position == view->step->position
                           ? step->in_loop
                           : step->position >= view->step->loop_start;
-    return (view->outlasts && can_follow) || (view->is_tracked && is_listed(view->step, step));
+    return (view->outlasts && can_follow &&
+            !is_joined_between(view->frame->routine, view->step, step, view->handle)) ||
+           (view->is_tracked && is_listed(view->step, step));
 }
 
 static bool is_listed_at_exit(const struct view *view)
@@ -116,14 +120,22 @@ static void climb(struct view *view)
 {
     const struct frame *frame = view->frame;
     bool is_left_running = view->is_tracked && is_listed_at_exit(view);
-    view->outlasts |= view->is_other_thread && !view->step;
+    if (view->is_other_thread && !view->step) {
+        view->outlasts = true;
+        view->handle = NULL;
+    } else if (view->outlasts &&
+               is_joined_between(frame->routine, view->step, NULL, view->handle)) {
+        view->outlasts = false;
+    }
     if (frame->thread == frame) {
         view->outlasts |= is_left_running || frame->is_loose;
+        view->handle = view->outlasts ? NULL : handle_of(frame->step);
         view->is_other_thread = true;
         view->is_tracked = !frame->is_loose;
     } else {
         view->outlasts |= is_left_running && !frame->call->is_local;
         view->is_tracked = is_left_running && frame->call->is_local;
+        view->handle = handle_after(frame->call, view->handle);
     }
     view->step = frame->step;
     view->frame = frame->parent;

@@ -5,7 +5,7 @@
    routine keeps only a few waits for each node; more are merged, and lose what told them apart. */
 #include "order.h"
 
-enum { WAITS_PER_NODE = 6, SPARE_WAITS = 4000000, WAITS_PER_ROUTINE = 64 };
+enum { WAITS_PER_NODE = 6, DEEPEST_LOCK = 2, SPARE_WAITS = 4000000, WAITS_PER_ROUTINE = 64 };
 
 struct lifter {
     struct order *order;
@@ -41,21 +41,32 @@ static bool means_nothing_outside(term shape)
     return shape && shape->traits & (HAS_VAR | HAS_LOCAL);
 }
 
+/* Keeps only the way that it lies, which may still rank it. */
+static void forget_lock(struct lifter *lifter, struct wait *wait)
+{
+    term link = wait->lock && !wait->node->address
+                    ? first_link_to(wait->routine->function, wait->lock)
+                    : NULL;
+    if (link)
+        facts_add(lifter->order->arena, &wait->facts,
+                  (struct fact){.kind = FACT_BEYOND, .subject = link});
+    wait->lock = NULL;
+}
+
 /* Leaves only what a caller can make use of. */
 static void forget_locals(struct lifter *lifter, struct wait *wait)
 {
     uint32_t count = 0;
-    list_each (fact, wait->facts)
-        if (!means_nothing_outside(fact->subject) && !means_nothing_outside(fact->other))
+    list_each (fact, wait->facts) {
+        if (fact->kind == FACT_BEYOND)
+            fact->subject = first_link_to(wait->routine->function, fact->subject);
+        if (fact->subject && !means_nothing_outside(fact->subject) &&
+            !means_nothing_outside(fact->other))
             wait->facts.at[count++] = *fact;
+    }
     wait->facts.count = count;
-    if (!means_nothing_outside(wait->lock))
-        return;
-    term first = lock_before_loop(wait->routine->function, wait->lock);
-    if (first && !means_nothing_outside(first))
-        facts_add(lifter->order->arena, &wait->facts,
-                  (struct fact){.kind = FACT_BEYOND, .subject = first});
-    wait->lock = NULL;
+    if (means_nothing_outside(wait->lock) || term_load_depth(wait->lock) > DEEPEST_LOCK)
+        forget_lock(lifter, wait);
 }
 
 static bool is_covered(const struct wait *chain, const struct wait *wait)
@@ -66,15 +77,21 @@ static bool is_covered(const struct wait *chain, const struct wait *wait)
     return false;
 }
 
-static void widen(struct lifter *lifter, struct wait *wait, const struct wait *chain)
+static void widen(struct lifter *lifter, struct wait *wait, const struct wait *chain,
+                  unsigned count)
 {
     bool has_namesake = false;
     for (const struct wait *other = chain; other; other = other->next)
         has_namesake |= same_or_none(other->lock, wait->lock);
     if (!has_namesake)
-        wait->lock = NULL;
+        forget_lock(lifter, wait);
+    fact_list links = {0};
+    list_each (fact, wait->facts)
+        if (fact->kind == FACT_BEYOND && count < 2 * WAITS_PER_NODE)
+            list_push(lifter->order->arena, &links, *fact);
     for (const struct wait *other = chain; other; other = other->next)
-        if (other->is_exclusion == wait->is_exclusion && same_or_none(other->lock, wait->lock))
+        if (other->is_exclusion == wait->is_exclusion && same_or_none(other->lock, wait->lock) &&
+            facts_include(other->facts, links))
             wait->facts = facts_in_common(lifter->order->arena, wait->facts, other->facts);
 }
 
@@ -89,7 +106,7 @@ static void keep_for_callers(struct lifter *lifter, struct wait wait)
     for (const struct wait *other = *chain; other; other = other->next)
         count++;
     if (count >= WAITS_PER_NODE) {
-        widen(lifter, &wait, *chain);
+        widen(lifter, &wait, *chain, count);
         if (is_covered(*chain, &wait))
             return;
     }

@@ -87,7 +87,11 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *n
                              annotation_forms[annotation.kind].macro));
     else
         attach_annotation(*node, annotation, DECL_P(*node) ? params_of(*node) : NULL_TREE);
-    attribute_was_seen |= DECL_P(*node);
+    /* A field gets its attributes only after it has been announced as finished. */
+    if (TREE_CODE(*node) == FIELD_DECL)
+        annotated.safe_push(last_annotated_field = *node);
+    else
+        attribute_was_seen |= DECL_P(*node);
     return NULL_TREE;
 }
 
