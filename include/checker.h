@@ -8,10 +8,16 @@ struct check_options {
     bool strict;
     bool whole_program;    /* Infer the contracts of public functions too. */
     bool records_accesses; /* Put every read, write and stored pointer in the summaries. */
+    void (*show_progress)(uint32_t solved, uint32_t count); /* May be null. */
 };
 
 /* Adds to FINDINGS, and leaves a summary on each function that has a body. */
 void check_unit(struct ir_unit *unit, const struct check_options *options, finding_list *findings);
+
+/* Reads every annotation of UNIT, so that a wrong one is reported even where nothing uses it. This
+   is the first thing that check_unit does. What is read later goes to the same FINDINGS. */
+void read_annotations(struct ir_unit *unit, finding_list *findings);
+void read_annotations_of(struct ir_decl *decl);
 
 /* What the host needs to know in order to collect annotations and types. */
 enum annotation_subject { ON_DATA = 1, ON_FUNCTION = 2, ON_TYPE = 4 };

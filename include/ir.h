@@ -2,7 +2,9 @@
 
    The host (GCC's adapter, or the command reading objects) makes it; nothing here knows a tree.
    Bodies are in SSA form, with pure computation folded into terms, so the only instructions left
-   are the ones that touch memory or call. All of it lives in the lasting arena. */
+   are the ones that touch memory or call. All of it lives in the lasting arena.
+
+   What the host fills in is also stored in recordings: see program/recording_write.c. */
 #ifndef RACETYPE_IR_H
 #define RACETYPE_IR_H
 
@@ -277,6 +279,8 @@ struct ir_function {
     bool is_address_taken;
     bool is_inline_only; /* Public, but this body is for this file's calls alone. */
     bool runs_unseen;    /* A constructor, or marked `used`: it has callers that we cannot see. */
+    bool
+        has_unseen_callers; /* In a whole program: public, and called from out of view if at all. */
     struct routine_summary *summary; /* See summary.h. */
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */

@@ -20,6 +20,20 @@ struct bytes {
 struct bytes store_write(struct arena *arena, struct ir_unit *unit,
                          const char *(*rename)(const char *file));
 
+/* A recording is stored in place of a summary. It has the IR itself, unchecked, so that the command
+   can check all files as one. */
+struct recording {
+    const char *directory;      /* Of the compile. */
+    LIST(const char *) sources; /* The files that it read, but for the system's. */
+    bool strict;
+    /* Called for each annotated declaration that is stored; may add to FINDINGS. */
+    void (*read_annotations)(struct ir_decl *decl);
+    finding_list findings;
+};
+struct bytes store_write_recording(struct arena *arena, struct ir_unit *unit,
+                                   const struct recording *recording,
+                                   const char *(*rename)(const char *file));
+
 /* Reads summaries into one unit. Public names are unified and static ones kept apart; structs are
    one type if they have one tag and layout, and are not each private to a source file. */
 struct linker;
@@ -33,5 +47,30 @@ bool linker_defines(struct linker *linker, const char *name);
 struct ir_unit *linker_unit(struct linker *linker);
 /* Reports functions whose callers were told another contract than their definitions have. */
 void linker_check_contracts(struct linker *linker, finding_list *findings);
+
+struct recorded_file {
+    const char *name;
+    struct map *sources; /* By name: those that it read. */
+};
+
+/* Where a public function or variable is declared, and which file defines it. */
+struct linkage {
+    LIST(site_id) declarations;
+    const struct recorded_file *definer;
+};
+
+/* What the recordings among a linker's files hold. */
+struct recorded {
+    struct ir_unit unit; /* The part of the linker's unit that has bodies. */
+    uint32_t file_count, summary_count;
+    bool strict;           /* Some file was compiled so. */
+    finding_list findings; /* Faults in annotations. */
+    struct map *linkages;  /* By declaration. */
+};
+/* FIND yields the name to use for a source file of a recording. Call this before adding any. */
+void linker_find_sources(struct linker *linker,
+                         const char *(*find)(const char *directory, const char *file));
+/* Call this once, after adding all. */
+struct recorded *linker_finish_recordings(struct linker *linker);
 
 #endif

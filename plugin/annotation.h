@@ -4,10 +4,6 @@
 
 #include "checker.h"
 
-/* Reads every annotation of UNIT, so that a wrong one is reported even where nothing uses it. */
-void read_annotations(struct ir_unit *unit, finding_list *findings);
-void read_annotations_of(struct ir_decl *decl);
-
 static inline const struct discipline *discipline_of(struct ir_decl *decl)
 {
     if (decl->annotations)

@@ -44,6 +44,31 @@ static void order_functions(struct checker *checker)
         checker->order[i] = unit->functions.at[checker->components.nodes[i]];
 }
 
+static bool is_entered(const struct ir_function *function)
+{
+    return function->has_unseen_callers || function->runs_unseen || function->is_address_taken;
+}
+
+/* A public function that nothing in view leads to has no caller to answer for what it needs. */
+static void find_entries(struct checker *checker)
+{
+    const struct components *components = &checker->components;
+    bool *is_reached = NEW_ARRAY(checker->arena, bool, components->count);
+    for (uint32_t c = components->count; c-- > 0;) {
+        struct ir_function **first = checker->order + components->first[c],
+                           **end = checker->order + components->first[c + 1];
+        bool is_called = is_reached[c];
+        for (struct ir_function **each = first; each < end; each++) {
+            (*each)->has_unseen_callers |= !is_called && (*each)->decl->is_public;
+            is_reached[c] |= is_entered(*each);
+        }
+        for (struct ir_function **each = first; each < end && is_reached[c]; each++)
+            list_each (routine, (*each)->mentions)
+                if ((*routine)->function->body)
+                    is_reached[components->of_node[(*routine)->function->index]] = true;
+    }
+}
+
 /* Changes when a round of solving has learnt something that callers could notice. */
 static uint64_t fingerprint(const struct effects *effects)
 {
@@ -130,6 +155,9 @@ static void solve_all(struct checker *checker)
             solve_recursive(checker, functions, count, changed_at);
         else
             solve(checker, *functions);
+        if (checker->options->show_progress)
+            checker->options->show_progress(components->first[c + 1],
+                                            checker->unit->functions.count);
     }
 }
 
@@ -256,6 +284,8 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     checker.verdicts = NEW_ARRAY(checker.arena, struct verdict, count + 1);
     read_annotations(unit, findings);
     order_functions(&checker);
+    if (options->whole_program)
+        find_entries(&checker);
     find_lock_kinds(unit, checker.order, count);
     solve_all(&checker);
     check_stored_functions(&checker, &checker.verdicts[count]);

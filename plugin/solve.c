@@ -213,7 +213,8 @@ static bool may_infer(const struct ir_function *function, const struct check_opt
     const struct ir_decl *decl = function->decl;
     bool has_unseen_callers =
         function->runs_unseen || (decl->is_public && !function->is_inline_only &&
-                                  (!options->whole_program || strcmp(decl->name, "main") == 0));
+                                  (!options->whole_program || function->has_unseen_callers ||
+                                   strcmp(decl->name, "main") == 0));
     return !has_unseen_callers && !contract_is_complete(decl->contract) &&
            !(decl->contract && decl->contract->no_analysis);
 }

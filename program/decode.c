@@ -52,7 +52,7 @@ static int64_t get_size(struct decoder *decoder)
 }
 
 /* Equal texts are one pointer. */
-static const char *get_text(struct decoder *decoder)
+const char *get_text(struct decoder *decoder)
 {
     uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->texts.count);
     if (reference != REFERENCE_NEW)
@@ -70,12 +70,23 @@ static const char *get_text(struct decoder *decoder)
     return text;
 }
 
+const char *get_file(struct decoder *decoder)
+{
+    const char *file = get_text(decoder);
+    if (!file || !decoder->file || !decoder->linker->find_source)
+        return file;
+    void **slot = map_slot(decoder->sources, file);
+    if (!*slot)
+        *slot = (void *)decoder->linker->find_source(decoder->directory, file);
+    return *slot;
+}
+
 site_id get_site(struct decoder *decoder)
 {
     uint64_t column = get_number(decoder);
     struct place *place = &decoder->last;
     if (column & 1)
-        place->file = get_text(decoder);
+        place->file = get_file(decoder);
     place->line += (uint32_t)get_signed(decoder);
     return decoder->linker->site_at(place->file, place->line, column / 2);
 }
@@ -89,7 +100,7 @@ struct range get_range(struct decoder *decoder)
     return range;
 }
 
-static struct ir_type *get_type(struct decoder *decoder);
+static struct ir_type no_type = {.kind = IR_VOID};
 
 static struct ir_type *define_type(struct decoder *decoder)
 {
@@ -98,6 +109,13 @@ static struct ir_type *define_type(struct decoder *decoder)
     uint64_t flags = get_number(decoder), fingerprint = 0;
     read.name = get_text(decoder);
     read.size = get_size(decoder);
+    const char *alias = get_text(decoder);
+    if (read.kind == IR_FUNCTION) {
+        read.target = &no_type;
+        /* A signature has its own parameters, with their names and annotations. */
+        if (decoder->file)
+            return arena_copy(lasting(), &read, sizeof read);
+    }
     if (read.kind == IR_POINTER || read.kind == IR_ARRAY) {
         read.target = get_type(decoder);
         expect(decoder, read.target);
@@ -106,7 +124,7 @@ static struct ir_type *define_type(struct decoder *decoder)
         wrapped = get_type(decoder);
     }
     uint64_t key[] = {read.kind << 8 | read.lock, (uintptr_t)read.name, read.size,
-                      (uintptr_t)read.target, fingerprint};
+                      (uintptr_t)read.target,     fingerprint,          (uintptr_t)alias};
     void **slot = map_slot(decoder->linker->types, key);
     if (!*slot) {
         struct ir_type *type = *slot = arena_copy(lasting(), &read, sizeof read);
@@ -118,7 +136,7 @@ static struct ir_type *define_type(struct decoder *decoder)
     return *slot;
 }
 
-static struct ir_type *get_type(struct decoder *decoder)
+struct ir_type *get_type(struct decoder *decoder)
 {
     uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->types.count);
     if (reference != REFERENCE_NEW)
@@ -164,7 +182,8 @@ static struct ir_decl *unify_decl(struct decoder *decoder, const struct ir_decl 
     void **slot;
     if (read->parent)
         slot = map_slot(linker->fields,
-                        (uint64_t[]){(uintptr_t)read->parent, (uintptr_t)read->name,
+                        (uint64_t[]){(uintptr_t)read->parent,
+                                     read->name ? (uintptr_t)read->name : (uintptr_t)read->type,
                                      (uint64_t)read->bit_offset * 2 + (read->kind == IR_FIELD)});
     else if (read->is_public && read->name && read->kind == IR_ROUTINE)
         slot = map_slot(linker->routines, read->name);
@@ -177,14 +196,28 @@ static struct ir_decl *unify_decl(struct decoder *decoder, const struct ir_decl 
     struct ir_decl *decl = read->kind == IR_ROUTINE ? unify_routine(decoder, *slot, read) : *slot;
     if (read->is_defined) {
         decl->site = read->site;
-        decl->type = read->type;
+        if (decoder->file || read->kind != IR_ROUTINE)
+            decl->type = read->type;
     }
     return decl;
 }
 
+/* Yields the flags of a routine. */
+static uint64_t get_recorded_parts(struct decoder *decoder, struct ir_decl *read)
+{
+    if (read->kind != IR_ROUTINE) {
+        *(read->kind == IR_FIELD ? &read->bit_size : &read->number) = get_signed(decoder);
+        return 0;
+    }
+    uint64_t flags = get_number(decoder);
+    read->type = get_type(decoder);
+    expect(decoder, read->type && read->type->kind == IR_FUNCTION);
+    return flags;
+}
+
 static struct ir_decl *define_decl(struct decoder *decoder)
 {
-    static struct ir_type any_function = {.kind = IR_FUNCTION};
+    static struct ir_type any_function = {.kind = IR_FUNCTION, .target = &no_type};
     struct ir_decl read = {.kind = get_below(decoder, IR_LOCK_PARAM + 1)};
     uint64_t flags = get_number(decoder);
     merge_flags(DECL_FLAGS, &read, flags);
@@ -196,10 +229,19 @@ static struct ir_decl *define_decl(struct decoder *decoder)
         read.bit_offset = get_size(decoder);
         expect(decoder, read.parent);
     }
-    if (has_stored_site(&read))
+    if (decoder->file || has_stored_site(&read))
         read.site = get_site(decoder);
-    struct ir_decl *decl = unify_decl(decoder, &read);
+    uint64_t routine_flags = decoder->file ? get_recorded_parts(decoder, &read) : 0;
+    struct ir_function routine = {0};
+    merge_flags(ROUTINE_FLAGS, &routine, routine_flags);
+    struct ir_decl *decl = routine.is_inline_only ? keep_decl(&read) : unify_decl(decoder, &read);
     merge_flags(DECL_FLAGS, decl, flags);
+    if (decl->function)
+        merge_flags(ROUTINE_FLAGS, decl->function, routine_flags);
+    if (decoder->file)
+        learn_from_recording(decoder, decl, &read);
+    else if (decl->function && !read.is_defined)
+        decl->function->has_unseen_callers = true;
     if (decl->function && read.is_defined)
         decl->function->file = decoder->linker->file_count;
     return decl;
@@ -262,7 +304,9 @@ static term build_term(const struct term_node *parts)
 
 term get_term_or_null(struct decoder *decoder)
 {
-    uint32_t kind = get_below(decoder, COUNT_OF(term_layouts) + 1);
+    uint32_t kind = get_below(decoder, FIRST_REPEAT + decoder->terms.count);
+    if (kind >= FIRST_REPEAT)
+        return decoder->terms.at[decoder->terms.count - 1 - (kind - FIRST_REPEAT)];
     if (!kind--)
         return NULL;
     struct term_layout layout = term_layouts[kind];
@@ -280,6 +324,10 @@ term get_term_or_null(struct decoder *decoder)
     expect(decoder, is_well_formed(&parts));
     term shape = build_term(&parts);
     expect(decoder, shape->weight <= HEAVIEST);
+    if (decoder->body && (kind == TERM_VAR || kind == TERM_LOAD))
+        expect(decoder, parts.number < decoder->body->vars.count);
+    if (decoder->body && is_repeatable(kind))
+        list_push(decoder->scratch, &decoder->terms, shape);
     return shape;
 }
 
@@ -329,6 +377,8 @@ struct discipline *get_discipline(struct decoder *decoder)
     struct discipline *discipline = NEW(lasting(), struct discipline);
     merge_flags(DISCIPLINE_FLAGS, discipline, get_number(decoder));
     discipline->guards = get_lock_set(decoder);
+    discipline->pointee_guards = get_lock_set(decoder);
+    discipline->binding = get_lock_set(decoder);
     discipline->before = get_lock_set(decoder);
     discipline->after = get_lock_set(decoder);
     return discipline;

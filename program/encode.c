@@ -45,9 +45,14 @@ static void put_text_as(struct encoder *encoder, const char *text,
     end_definition(&encoder->texts, slot);
 }
 
-static void put_text(struct encoder *encoder, const char *text)
+void put_text(struct encoder *encoder, const char *text)
 {
     put_text_as(encoder, text, NULL);
+}
+
+void put_file(struct encoder *encoder, const char *file)
+{
+    put_text_as(encoder, file, encoder->rename);
 }
 
 /* The column is doubled, and odd if the file is another than the last. */
@@ -57,7 +62,7 @@ void put_site(struct encoder *encoder, site_id site)
     bool is_elsewhere = place.file != encoder->last.file;
     put_number(encoder, (uint64_t)place.column * 2 + is_elsewhere);
     if (is_elsewhere)
-        put_text_as(encoder, place.file, encoder->rename);
+        put_file(encoder, place.file);
     put_signed(encoder, (int64_t)place.line - encoder->last.line);
     encoder->last = place;
 }
@@ -88,7 +93,7 @@ static uint32_t fingerprint(struct encoder *encoder, struct ir_type *record)
     return hash;
 }
 
-static void put_type(struct encoder *encoder, struct ir_type *type)
+void put_type(struct encoder *encoder, struct ir_type *type)
 {
     void **slot = put_reference(encoder, &encoder->types, type);
     if (!slot)
@@ -98,6 +103,9 @@ static void put_type(struct encoder *encoder, struct ir_type *type)
     put_flags(encoder, TYPE_FLAGS, type);
     put_text(encoder, type->name);
     put_number(encoder, type->size);
+    put_text(encoder, type->alias ? type->alias->name : NULL);
+    if (encoder->recording && (type->alias || type->kind == IR_FUNCTION || type_is_record(type)))
+        list_push(encoder->arena, &encoder->outlined, type);
     if (type->kind == IR_POINTER || type->kind == IR_ARRAY) {
         put_type(encoder, type_target(type));
     } else if (type_is_record(type)) {
@@ -109,6 +117,18 @@ static void put_type(struct encoder *encoder, struct ir_type *type)
         put_type(encoder, is_wrapper ? type_members(type).at[0]->type : NULL);
     }
     end_definition(&encoder->types, slot);
+}
+
+static void put_recorded_parts(struct encoder *encoder, struct ir_decl *decl)
+{
+    if (decl->annotations)
+        encoder->recording->read_annotations(decl);
+    if (decl->kind == IR_ROUTINE) {
+        put_flags(encoder, ROUTINE_FLAGS, decl->function);
+        put_type(encoder, decl->type);
+    } else {
+        put_signed(encoder, decl->kind == IR_FIELD ? decl->bit_size : decl->number);
+    }
 }
 
 void put_decl(struct encoder *encoder, struct ir_decl *decl)
@@ -125,8 +145,10 @@ void put_decl(struct encoder *encoder, struct ir_decl *decl)
         put_type(encoder, decl->parent);
         put_number(encoder, decl->bit_offset);
     }
-    if (has_stored_site(decl))
+    if (encoder->recording || has_stored_site(decl))
         put_site(encoder, decl->site);
+    if (encoder->recording)
+        put_recorded_parts(encoder, decl);
     if (decl->contract || decl->discipline)
         list_push(encoder->arena, &encoder->described, decl);
     end_definition(&encoder->decls, slot);
@@ -137,6 +159,13 @@ void put_term(struct encoder *encoder, term shape, enum naming naming)
 {
     while (shape && shape->kind == TERM_NAMED && (naming == WITHOUT_NAMES || !shape->decl->name))
         shape = shape->left;
+    void **slot = shape && encoder->terms.numbers && is_repeatable(shape->kind)
+                      ? map_slot(encoder->terms.numbers, shape)
+                      : NULL;
+    if (slot && *slot) {
+        put_number(encoder, FIRST_REPEAT + encoder->terms.count - (uintptr_t)*slot);
+        return;
+    }
     put_number(encoder, shape ? shape->kind + 1 : 0);
     if (!shape)
         return;
@@ -149,6 +178,8 @@ void put_term(struct encoder *encoder, term shape, enum naming naming)
         put_term(encoder, shape->left, naming);
     if (layout.operands > 1)
         put_term(encoder, shape->right, naming);
+    if (slot)
+        *slot = (void *)++encoder->terms.count;
 }
 
 void put_terms(struct encoder *encoder, term_list terms, enum naming naming)
@@ -184,6 +215,8 @@ void put_discipline(struct encoder *encoder, const struct discipline *discipline
 {
     put_flags(encoder, DISCIPLINE_FLAGS, discipline);
     put_lock_set(encoder, discipline->guards);
+    put_lock_set(encoder, discipline->pointee_guards);
+    put_lock_set(encoder, discipline->binding);
     put_lock_set(encoder, discipline->before);
     put_lock_set(encoder, discipline->after);
 }

@@ -24,6 +24,12 @@ enum record {
     RECORD_DISCIPLINE,
     RECORD_INITIALIZER,
     RECORD_MENTION,
+    /* Only in a recording, which has bodies in place of steps. The first of them opens it. */
+    RECORD_RECORDING,
+    RECORD_BODY,
+    RECORD_VARIABLES,
+    RECORD_TYPE,
+    RECORD_FINDING,
     RECORD_COUNT
 };
 
@@ -38,6 +44,8 @@ enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
         flag(is_thread_local) flag(is_bit_field) flag(is_recursive) flag(prefers_writers)
 #define FUNCTION_FLAGS(flag) flag(is_address_taken) flag(runs_unseen)
 #define DISCIPLINE_FLAGS(flag) flag(any_lock) flag(readonly) flag(reentrant) flag(ordered)
+#define ROUTINE_FLAGS(flag) flag(is_pure) flag(allocates) flag(is_inline_only)
+#define INSN_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_volatile)
 #define STEP_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_private)
 
 /* Gather the flags of SOURCE into BITS, and add those in BITS to TARGET. */
@@ -68,6 +76,14 @@ static const struct term_layout {
     [TERM_LOAD] = {false, true, 2},     [TERM_OPERATOR] = {false, true, 2},
     [TERM_EACH] = {false, false, 2},    [TERM_GHOST] = {true, false, 1},
 };
+
+/* Bodies use each value many times. In a recording, a term of these kinds is spelt once, and is
+   then FIRST_REPEAT plus the number of such terms spelt since. */
+enum { FIRST_REPEAT = COUNT_OF(term_layouts) + 1 };
+static inline bool is_repeatable(enum term_kind kind)
+{
+    return kind == TERM_NAMED || kind == TERM_LOAD || kind == TERM_OPERATOR;
+}
 
 /* No report points at the declaration of a function that is defined elsewhere. */
 static inline bool has_stored_site(const struct ir_decl *decl)
@@ -103,12 +119,25 @@ struct encoder {
     struct numbering texts, types, decls;
     decl_list described; /* The declarations written so far that have a contract or discipline. */
     struct place last;
+
+    const struct recording *recording; /* Null for a summary. */
+    struct numbering terms;            /* Of one body; without a map outside of any. */
+    LIST(struct ir_type *) outlined;   /* The types written so far whose insides are to follow. */
 };
+
+struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
+                              const char *(*rename)(const char *file));
+struct bytes finish_encoding(struct encoder *encoder);
+/* Writes the contract and the discipline of DECL. */
+void put_description(struct encoder *encoder, struct ir_decl *decl);
 
 void put_number(struct encoder *encoder, uint64_t number);
 void put_signed(struct encoder *encoder, int64_t number);
+void put_text(struct encoder *encoder, const char *text);
+void put_file(struct encoder *encoder, const char *file);
 void put_site(struct encoder *encoder, site_id site);
 void put_range(struct encoder *encoder, struct range range);
+void put_type(struct encoder *encoder, struct ir_type *type);
 void put_decl(struct encoder *encoder, struct ir_decl *decl);
 /* SHAPE may be null. Without its names it is smaller, and has the same value. */
 enum naming { WITHOUT_NAMES, WITH_NAMES };
@@ -130,6 +159,9 @@ struct linker {
     struct map *texts, *types, *fields, *routines, *globals, *summaries;
     LIST(struct declaration *) declarations;
     uint32_t file_count;
+
+    struct recorded recorded;
+    const char *(*find_source)(const char *directory, const char *file);
 };
 
 /* Input is not trusted: whatever is amiss ends in a jump to FAILURE. */
@@ -145,6 +177,12 @@ struct decoder {
     struct place last;
     site_id last_site;
     unsigned depth;
+
+    struct recorded_file *file; /* Null for a summary. */
+    const char *directory;
+    struct map *sources;        /* Where each file that it names is now. */
+    const struct ir_body *body; /* The one being read, or null. */
+    term_list terms;
 };
 
 void expect(struct decoder *decoder, bool condition);
@@ -153,14 +191,27 @@ uint32_t get_below(struct decoder *decoder, uint64_t limit);
 /* The length of a list, each of whose items takes a byte or more. */
 uint32_t get_count(struct decoder *decoder);
 int64_t get_signed(struct decoder *decoder);
+const char *get_text(struct decoder *decoder);
+const char *get_file(struct decoder *decoder);
 site_id get_site(struct decoder *decoder);
 struct range get_range(struct decoder *decoder);
+struct ir_type *get_type(struct decoder *decoder);
 struct ir_decl *get_decl(struct decoder *decoder);
 term get_term(struct decoder *decoder);
 term get_term_or_null(struct decoder *decoder);
 term_list get_terms(struct decoder *decoder, term (*get)(struct decoder *));
 struct contract *get_contract(struct decoder *decoder);
 struct discipline *get_discipline(struct decoder *decoder);
+
+/* recording_read.c */
+void get_recording(struct decoder *decoder);
+void get_body(struct decoder *decoder);
+void get_variables(struct decoder *decoder);
+void get_type_insides(struct decoder *decoder);
+void get_finding(struct decoder *decoder);
+/* READ is one more file's view of DECL. */
+void learn_from_recording(struct decoder *decoder, struct ir_decl *decl,
+                          const struct ir_decl *read);
 
 /* Makes LIST as long as the input says, with its items zeroed. */
 #define get_list(decoder, list)                                                                    \

@@ -13,7 +13,7 @@ struct linker *linker_new(site_id (*site_at)(const char *file, uint32_t line, ui
         .unit = {.name = "", .locate = locate},
         .site_at = site_at,
         .texts = map_new_by_text(lasting()),
-        .types = map_new_by_bytes(lasting(), 5 * sizeof(uint64_t)),
+        .types = map_new_by_bytes(lasting(), 6 * sizeof(uint64_t)),
         .fields = map_new_by_bytes(lasting(), 3 * sizeof(uint64_t)),
         .routines = map_new_by_text(lasting()),
         .globals = map_new_by_text(lasting()),
@@ -110,7 +110,7 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
 static void get_function(struct decoder *decoder)
 {
     struct ir_function *function = get_decl(decoder)->function;
-    expect(decoder, function && !function->summary);
+    expect(decoder, function && !function->summary && !function->body);
     merge_flags(FUNCTION_FLAGS, function, get_number(decoder));
     struct routine_summary *summary = function->summary = NEW(lasting(), struct routine_summary);
     const struct step *previous = &(struct step){0};
@@ -170,6 +170,9 @@ static void get_discipline_record(struct decoder *decoder)
 #define MERGE_FLAG(name) known->name |= read->name;
     DISCIPLINE_FLAGS(MERGE_FLAG)
     merge_lock_sets(&known->guards, read->guards);
+    merge_lock_sets(&known->pointee_guards, read->pointee_guards);
+    if (!known->binding.locks.count)
+        known->binding = read->binding;
     merge_lock_sets(&known->before, read->before);
     merge_lock_sets(&known->after, read->after);
 }
@@ -194,6 +197,11 @@ static bool get_records(struct decoder *decoder)
         [RECORD_DISCIPLINE] = get_discipline_record,
         [RECORD_INITIALIZER] = get_initializer,
         [RECORD_MENTION] = get_mention,
+        [RECORD_RECORDING] = get_recording,
+        [RECORD_BODY] = get_body,
+        [RECORD_VARIABLES] = get_variables,
+        [RECORD_TYPE] = get_type_insides,
+        [RECORD_FINDING] = get_finding,
     };
     if (setjmp(decoder->failure))
         return false;
@@ -257,7 +265,7 @@ const char *linker_add(struct linker *linker, struct bytes section)
 bool linker_defines(struct linker *linker, const char *name)
 {
     const struct ir_decl *routine = map_get(linker->routines, name);
-    return routine && routine->function->summary;
+    return routine && (routine->function->summary || routine->function->body);
 }
 
 struct ir_unit *linker_unit(struct linker *linker)

@@ -145,21 +145,18 @@ static void put_if_notable(struct encoder *encoder, struct ir_decl *decl)
     }
 }
 
-/* Each description may mention further declarations that have one. */
-static void put_descriptions(struct encoder *encoder)
+void put_description(struct encoder *encoder, struct ir_decl *decl)
 {
-    for (uint32_t i = 0; i < encoder->described.count; i++) {
-        struct ir_decl *decl = encoder->described.at[i];
-        if (decl->contract && decl->kind == IR_ROUTINE) {
-            put_number(encoder, RECORD_CONTRACT);
-            put_decl(encoder, decl);
-            put_contract(encoder, decl->contract);
-        }
-        if (decl->discipline && (decl->kind == IR_FIELD || decl->kind == IR_GLOBAL)) {
-            put_number(encoder, RECORD_DISCIPLINE);
-            put_decl(encoder, decl);
-            put_discipline(encoder, decl->discipline);
-        }
+    if (decl->contract && (encoder->recording || decl->kind == IR_ROUTINE)) {
+        put_number(encoder, RECORD_CONTRACT);
+        put_decl(encoder, decl);
+        put_contract(encoder, decl->contract);
+    }
+    if (decl->discipline &&
+        (encoder->recording || decl->kind == IR_FIELD || decl->kind == IR_GLOBAL)) {
+        put_number(encoder, RECORD_DISCIPLINE);
+        put_decl(encoder, decl);
+        put_discipline(encoder, decl->discipline);
     }
 }
 
@@ -177,8 +174,8 @@ void seal_summary(unsigned char *header, uint32_t length)
     set_word(header + CHECKSUM_AT, xcrc32(header + HEADER_SIZE, (int)length, UINT32_MAX));
 }
 
-struct bytes store_write(struct arena *arena, struct ir_unit *unit,
-                         const char *(*rename)(const char *file))
+struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
+                              const char *(*rename)(const char *file))
 {
     struct encoder encoder = {.arena = arena,
                               .unit = unit,
@@ -188,6 +185,19 @@ struct bytes store_write(struct arena *arena, struct ir_unit *unit,
                               .decls.numbers = map_new(arena)};
     while (encoder.bytes.count < HEADER_SIZE)
         put_number(&encoder, 0);
+    return encoder;
+}
+
+struct bytes finish_encoding(struct encoder *encoder)
+{
+    seal_summary(encoder->bytes.at, encoder->bytes.count - HEADER_SIZE);
+    return (struct bytes){encoder->bytes.at, encoder->bytes.count};
+}
+
+struct bytes store_write(struct arena *arena, struct ir_unit *unit,
+                         const char *(*rename)(const char *file))
+{
+    struct encoder encoder = start_encoding(arena, unit, rename);
     list_each (function, unit->functions)
         if ((*function)->summary)
             put_function(&encoder, *function);
@@ -197,8 +207,8 @@ struct bytes store_write(struct arena *arena, struct ir_unit *unit,
         put_if_notable(&encoder, *decl);
     list_each (decl, unit->special_locks)
         put_if_notable(&encoder, *decl);
-    put_descriptions(&encoder);
-
-    seal_summary(encoder.bytes.at, encoder.bytes.count - HEADER_SIZE);
-    return (struct bytes){encoder.bytes.at, encoder.bytes.count};
+    /* Each description may mention further declarations that have one. */
+    for (uint32_t i = 0; i < encoder.described.count; i++)
+        put_description(&encoder, encoder.described.at[i]);
+    return finish_encoding(&encoder);
 }

@@ -1,9 +1,9 @@
 /* `racetype check`: links the summaries of a program's files, and runs the whole-program passes. */
 #include "commands.h"
-#include "objects.h"
 #include "program.h"
 #include "report.h"
 #include "sarif.h"
+#include "whole.h"
 
 #include <argp.h>
 #include <string.h>
@@ -101,9 +101,9 @@ int run_check(int argc, char **argv)
 {
     struct check_request request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
-    struct linker *linker = read_objects(request.files, request.file_count);
     finding_list findings = {0};
-    linker_check_contracts(linker, &findings);
-    check_order(linker_unit(linker), &findings);
+    struct whole_program program =
+        solve_program(request.files, request.file_count, FOR_LOCKS, &findings);
+    check_order(program.unit, &findings);
     return report(&request, findings);
 }

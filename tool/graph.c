@@ -3,7 +3,7 @@
    In a real program nearly every lock comes before the logger's, and drawing each such arc hides
    the rest. So an arc is left out if a longer path says the same, unless it is reported. */
 #include "commands.h"
-#include "objects.h"
+#include "whole.h"
 #include "program.h"
 #include "report.h"
 
@@ -191,8 +191,9 @@ int run_graph(int argc, char **argv)
     struct graph_request request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
     finding_list findings = {0};
-    struct order_graph graph =
-        map_order(linker_unit(read_objects(request.files, request.file_count)), &findings);
+    struct order_graph graph = map_order(
+        solve_program(request.files, request.file_count, FOR_LOCKS, &(finding_list){0}).unit,
+        &findings);
     print_graph(&graph, choose_hidden(&request, &graph));
     list_each (finding, findings)
         if ((*finding)->tag == TAG_LIMIT)

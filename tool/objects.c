@@ -1,7 +1,9 @@
 /* Finding the summaries in ELF files and archives, and noticing the code that has none. */
 #include "objects.h"
 #include "commands.h"
+#include "progress.h"
 #include "report.h"
+#include "sources.h"
 
 #include <ar.h>
 #include <errno.h>
@@ -208,6 +210,7 @@ static void warn_of_gaps(const struct input *input, const char *const *names, ui
 struct linker *read_objects(char *const *paths, int count)
 {
     struct linker *linker = linker_new(site_at, locate);
+    linker_find_sources(linker, find_source);
     elf_version(EV_CURRENT);
     for (int i = 0; i < count; i++) {
         struct input input = {.linker = linker, .path = paths[i]};
@@ -220,6 +223,7 @@ struct linker *read_objects(char *const *paths, int count)
             give_up("%s: no racetype summary; " HOW_TO_COVER, paths[i]);
         warn_of_gaps(&input, input.bare.at, input.bare.count, "member");
         warn_of_gaps(&input, input.functions.at, input.functions.count, "function");
+        show_progress("reading", i + 1, count);
     }
     return linker;
 }

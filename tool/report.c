@@ -3,6 +3,7 @@
    stands behind the command's site ids. */
 #include "report.h"
 #include "commands.h"
+#include "progress.h"
 
 #include <ctype.h>
 #include <libiberty/hashtab.h>
@@ -108,6 +109,7 @@ static const char *spell_site(site_id site)
 /* Leaves the line open. */
 static void print_message(FILE *out, site_id site, const struct kind *kind, const char *text)
 {
+    hide_progress();
     print_coloured(out, place_colour, spell_site(site));
     putc(' ', out);
     print_coloured(out, kind->colour, kind->label);

@@ -98,6 +98,7 @@ bool release_unused_functions();
 
 /* section.cc */
 void emit_summary(ir_unit *unit);
+void emit_recording(ir_unit *unit, bool strict);
 
 /* pch.cc, and what it asks of annotations.cc, marks.cc and unit.cc. */
 void support_precompiled_headers();

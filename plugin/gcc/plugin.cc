@@ -28,11 +28,14 @@ class check_pass : public simple_ipa_opt_pass
         check_options checking = {};
         checking.strict = options.strict;
         lower_unit(&unit);
-        check_unit(&unit, &checking, &findings);
-        check_order(&unit, &findings);
-        emit_summary(&unit);
-        if (!options.infer)
+        if (options.infer) {
+            emit_recording(&unit, options.strict);
+        } else {
+            check_unit(&unit, &checking, &findings);
+            check_order(&unit, &findings);
+            emit_summary(&unit);
             report_findings(findings, options);
+        }
         return release_unused_functions() ? TODO_remove_functions : 0;
     }
 };

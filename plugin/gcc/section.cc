@@ -3,13 +3,12 @@
 #include "adapter.h"
 
 #include "file-prefix-map.h"
+#include "toplev.h"
 
-void emit_summary(ir_unit *unit)
+static void emit(bytes summary)
 {
     static const char opening[] = ".pushsection " STORE_SECTION ",\"\"\n\t.ascii \"";
     static const char closing[] = "\"\n\t.popsection";
-    arena *scratch = arena_new();
-    bytes summary = store_write(scratch, unit, remap_debug_filename);
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);
     char *end = stpcpy(text, opening);
     for (size_t i = 0; i < summary.size; i++) {
@@ -28,5 +27,30 @@ void emit_summary(ir_unit *unit)
     end = stpcpy(end, closing);
     symtab->finalize_toplevel_asm(build_string((int)(end - text) + 1, text));
     free(text);
+}
+
+void emit_summary(ir_unit *unit)
+{
+    arena *scratch = arena_new();
+    emit(store_write(scratch, unit, remap_debug_filename));
+    arena_free(scratch);
+}
+
+static void list_sources(arena *scratch, recording *record)
+{
+    for (unsigned i = 0; i < LINEMAPS_ORDINARY_USED(line_table); i++) {
+        const line_map_ordinary *map = LINEMAPS_ORDINARY_MAP_AT(line_table, i);
+        if (map->reason == LC_ENTER && !map->sysp)
+            list_push(scratch, &record->sources, map->to_file);
+    }
+}
+
+void emit_recording(ir_unit *unit, bool strict)
+{
+    arena *scratch = arena_new();
+    recording record = {get_src_pwd(), {}, strict, read_annotations_of, {}};
+    list_sources(scratch, &record);
+    read_annotations(unit, &record.findings);
+    emit(store_write_recording(scratch, unit, &record, remap_debug_filename));
     arena_free(scratch);
 }

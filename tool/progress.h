@@ -1,0 +1,11 @@
+/* One line of progress on standard error, if that is a terminal and the run is long. */
+#ifndef RACETYPE_PROGRESS_H
+#define RACETYPE_PROGRESS_H
+
+#include <stdint.h>
+
+/* Cheap enough to call for every item. A COUNT of zero shows only the stage. */
+void show_progress(const char *stage, uint32_t done, uint32_t count);
+void hide_progress(void);
+
+#endif

@@ -1,0 +1,58 @@
+/* Runs the plugin's checker over all the files that were compiled with -infer, as if they were one
+   file whose functions are all static. */
+#include "whole.h"
+#include "checker.h"
+#include "commands.h"
+#include "objects.h"
+#include "progress.h"
+
+#define HOW_TO_RECORD "-fplugin-arg-racetype-infer, or 'racetype wrap --infer'"
+
+static void show_solving(uint32_t solved, uint32_t count)
+{
+    show_progress("checking", solved, count);
+}
+
+static void check_coverage(const struct recorded *recorded, enum interest interest)
+{
+    if (interest == FOR_DATA && !recorded->file_count)
+        give_up("this needs the code itself; compile with " HOW_TO_RECORD);
+    if (recorded->file_count && recorded->summary_count)
+        caution(
+            "the program is only partly covered: %u of its %u files %s compiled without -infer, "
+            "so only the contracts and the lock order of %s code are known",
+            recorded->summary_count, recorded->summary_count + recorded->file_count,
+            recorded->summary_count == 1 ? "was" : "were",
+            recorded->summary_count == 1 ? "its" : "their");
+}
+
+/* What is in a header is found once for each file that includes it. */
+static void add_distinct(finding_list *findings, finding_list found)
+{
+    struct map *seen = map_new_by_text(lasting());
+    list_each (each, found) {
+        void **slot =
+            map_slot(seen, text_format("%jx %s", (uintmax_t)(*each)->site, (*each)->text));
+        if (!*slot)
+            list_push(lasting(), findings, *each);
+        *slot = *each;
+    }
+}
+
+struct whole_program solve_program(char *const *paths, int count, enum interest interest,
+                                   finding_list *findings)
+{
+    struct linker *linker = read_objects(paths, count);
+    struct recorded *recorded = linker_finish_recordings(linker);
+    struct check_options options = {.strict = recorded->strict,
+                                    .whole_program = true,
+                                    .records_accesses = interest == FOR_DATA,
+                                    .show_progress = show_solving};
+    check_coverage(recorded, interest);
+    if (recorded->file_count)
+        check_unit(&recorded->unit, &options, &recorded->findings);
+    hide_progress();
+    add_distinct(findings, recorded->findings);
+    linker_check_contracts(linker, findings);
+    return (struct whole_program){linker_unit(linker), recorded};
+}
