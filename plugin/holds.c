@@ -140,7 +140,7 @@ void acquire(struct solver *solver, struct state *state, struct hold hold)
     if (old && (old->has_gap || !(old->lock->traits & HAS_EACH) || term_same(old->lock, hold.lock)))
         acquire_again(solver, state, (uint32_t)index, hold.lock);
     else if (state->holds.count == MOST_HOLDS)
-        give_up(solver, text_format("it holds more than %d locks at once", MOST_HOLDS));
+        hit_limit(solver, text_format("it holds more than %d locks at once", MOST_HOLDS));
     else
         list_push(solver->arena, &state->holds, hold);
 }

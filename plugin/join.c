@@ -354,8 +354,8 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
     if (alike && (alike_count >= room || states->count >= MOST_STATES / 2))
         return merge(solver, alike, state, block);
     if (states->count == MOST_STATES) {
-        give_up(solver,
-                text_format("more than %d different sets of locks meet at one place", MOST_STATES));
+        hit_limit(solver, text_format("more than %d different sets of locks meet at one place",
+                                      MOST_STATES));
         return false;
     }
     state->is_done = false;

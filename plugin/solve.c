@@ -9,7 +9,7 @@
 
 enum { MOST_RERUNS = 6, FUEL = 3000000, FUEL_PER_INSN = 64 };
 
-void give_up(struct solver *solver, const char *limit)
+void hit_limit(struct solver *solver, const char *limit)
 {
     if (!solver->limit)
         solver->limit = limit;
@@ -162,7 +162,7 @@ static void run_to_fixed_point(struct solver *solver)
         if (solver->waiting[solver->block].count)
             run_block(solver, &states, &spare);
         if (solver->fuel < 0)
-            give_up(solver, "it has too many paths with different locks");
+            hit_limit(solver, "it has too many paths with different locks");
     }
     solver->block = solver->body->blocks.count - 1;
 }
@@ -183,7 +183,7 @@ static struct solver run(struct solver *setup)
             setup->sweeps = solver.sweeps;
             if (reruns < MOST_RERUNS)
                 continue;
-            give_up(&solver, "its loops over locks are nested too deeply");
+            hit_limit(&solver, "its loops over locks are nested too deeply");
         }
         if (!solver.limit) {
             settle_remaining(&solver);

@@ -130,7 +130,7 @@ struct contract *contract_of_pointer(term pointer, struct ir_type *signature);
 /* solve.c */
 void solve_function(struct ir_function *function, const struct check_options *options,
                     struct arena *arena, struct verdict *verdict);
-void give_up(struct solver *solver, const char *limit);
+void hit_limit(struct solver *solver, const char *limit);
 static inline bool is_muted(const struct solver *solver, const struct state *state)
 {
     return solver->is_muted || state->doubt == DOUBT_UNNOTICED ||
