@@ -38,11 +38,11 @@ $(BUILD)/obj/%.o: %.cc $(BUILD)/toolchain
 $(BUILD)/core.a: $(CORE)
 	$(call say,AR )rm -f $@ && $(AR) rcs $@ $^
 
-# Linked as C: loading the shared libstdc++ would cost each compile more than most checks do.
+# Linked as C: GCC has all of the C++ library that the adapter uses, and a second would be slow.
 # Every reference is made weak. GCC binds them all on loading, and lto1, cc1plus or the wrong
 # release would otherwise refuse the plugin before it could look around.
 $(BUILD)/obj/racetype.o: $(ADAPTER) $(BUILD)/core.a
-	$(call say,LD )$(HOST_CC) -r -nostdlib $^ -l:libiberty.a -l:libsupc++.a -o $@ && \
+	$(call say,LD )$(HOST_CC) -r -nostdlib $^ -l:libiberty.a -o $@ && \
 		objcopy --weaken $@
 
 $(BUILD)/racetype.so: $(BUILD)/obj/racetype.o plugin/gcc/exports.map

@@ -1,7 +1,7 @@
 /* racetype's annotations: which lock guards what, and which locks a function needs.
 
    SPDX-License-Identifier: 0BSD
-   Copy this file into your project if you like. Without the plugin, every macro vanishes. */
+   Copy this file into your project if you like. Without the plugin, the macros change nothing. */
 #ifndef RACETYPE_ANNOTATIONS_H
 #define RACETYPE_ANNOTATIONS_H
 
@@ -60,39 +60,70 @@
 
 #else
 
-#define RT_GUARDED_BY(...)
-#define RT_GUARDED
+/* If this text is preprocessed now and compiled with the plugin later, the plugin finds this name,
+   and knows what it is missing. It is pasted together so that it does not exist otherwise. */
+#define RT_PASTE_(a, b) a##b
+#if defined __GNUC__ && !defined __clang__ && !defined __cplusplus && !defined __ASSEMBLER__
+struct RT_PASTE_(racetype_annotations, _have_vanished_);
+#endif
+
+/* Clang's -Wthread-safety gets the annotations that it has. Those that name a lock are errors in
+   Clang unless it can resolve the name, and it cannot resolve all that racetype can. So they are
+   passed on only if RT_CLANG_ANALYSIS is defined. */
+#ifdef __clang__
+#define RT_CLANG_(...) __attribute__((__VA_ARGS__))
+#else
+#define RT_CLANG_(...)
+#endif
+#ifdef RT_CLANG_ANALYSIS
+#define RT_ASKED_(...) RT_CLANG_(__VA_ARGS__)
+#else
+#define RT_ASKED_(...)
+#endif
+
+#define RT_GUARDED_BY(...) RT_ASKED_(guarded_by(__VA_ARGS__))
+#define RT_GUARDED RT_ASKED_(guarded_var)
 #define RT_READONLY
-#define RT_PT_GUARDED_BY(...)
-#define RT_REQUIRES(...)
-#define RT_REQUIRES_SHARED(...)
-#define RT_ACQUIRES(...)
-#define RT_ACQUIRES_SHARED(...)
-#define RT_RELEASES(...)
-#define RT_RELEASES_SHARED(...)
-#define RT_TRY_ACQUIRES(...)
-#define RT_TRY_ACQUIRES_SHARED(...)
+#define RT_PT_GUARDED_BY(...) RT_ASKED_(pt_guarded_by(__VA_ARGS__))
+
+#define RT_REQUIRES(...) RT_ASKED_(requires_capability(__VA_ARGS__))
+#define RT_REQUIRES_SHARED(...) RT_ASKED_(requires_shared_capability(__VA_ARGS__))
+#define RT_ACQUIRES(...) RT_ASKED_(acquire_capability(__VA_ARGS__))
+#define RT_ACQUIRES_SHARED(...) RT_ASKED_(acquire_shared_capability(__VA_ARGS__))
+#define RT_RELEASES(...) RT_ASKED_(release_generic_capability(__VA_ARGS__))
+#define RT_RELEASES_SHARED(...) RT_ASKED_(release_shared_capability(__VA_ARGS__))
+#define RT_TRY_ACQUIRES(...) RT_ASKED_(try_acquire_capability(__VA_ARGS__))
+#define RT_TRY_ACQUIRES_SHARED(...) RT_ASKED_(try_acquire_shared_capability(__VA_ARGS__))
 #define RT_REQUIRES_IF(...)
 #define RT_ACQUIRES_IF(...)
 #define RT_RELEASES_IF(...)
-#define RT_EXCLUDES(...)
-#define RT_ASSERTS(...)
-#define RT_ASSERTS_SHARED(...)
-#define RT_RETURNS_LOCK(...)
-#define RT_UNSHARED(...)
-#define RT_INITIALIZES(...)
-#define RT_DESTROYS(...)
-#define RT_NO_ANALYSIS
-#define RT_LOCKABLE
+#define RT_EXCLUDES(...) RT_ASKED_(locks_excluded(__VA_ARGS__))
+#define RT_ASSERTS(...) RT_ASKED_(assert_capability(__VA_ARGS__))
+#define RT_ASSERTS_SHARED(...) RT_ASKED_(assert_shared_capability(__VA_ARGS__))
+#define RT_RETURNS_LOCK(...) RT_ASKED_(lock_returned(__VA_ARGS__))
+#define RT_UNSHARED(...) RT_ASKED_(no_thread_safety_analysis)
+#define RT_INITIALIZES(...) RT_ASKED_(no_thread_safety_analysis)
+#define RT_DESTROYS(...) RT_ASKED_(no_thread_safety_analysis)
+#define RT_NO_ANALYSIS RT_CLANG_(__no_thread_safety_analysis__)
+
+#define RT_LOCKABLE RT_CLANG_(__capability__("mutex"))
 #define RT_REENTRANT
 #define RT_ORDERED
-#define RT_ACQUIRED_BEFORE(...)
-#define RT_ACQUIRED_AFTER(...)
+#define RT_ACQUIRED_BEFORE(...) RT_ASKED_(acquired_before(__VA_ARGS__))
+#define RT_ACQUIRED_AFTER(...) RT_ASKED_(acquired_after(__VA_ARGS__))
+
 #define RT_LOCK_PARAMS(...)
 #define RT_BIND(...)
 #define RT_SHARED
 #define RT_CONFINED
+
+#if defined __clang__ && defined RT_CLANG_ANALYSIS
+#define RT_UNCHECKED(...)                                                                          \
+    (_Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wthread-safety\"")      \
+         __VA_ARGS__ _Pragma("clang diagnostic pop"))
+#else
 #define RT_UNCHECKED(...) (__VA_ARGS__)
+#endif
 #define RT_REBIND(...) (__VA_ARGS__)
 
 #endif

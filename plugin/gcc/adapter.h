@@ -86,6 +86,8 @@ class operands
 };
 term constant_of(tree integer);
 void lower_body(cgraph_node *node);
+/* A call that a sanitizer or -finstrument-functions has added. */
+bool is_instrumentation(gimple *statement);
 /* order.cc: reverse postorder, with each loop's blocks together. */
 void order_blocks(function *fn, vec<basic_block> *blocks);
 bool is_followed(edge jump);

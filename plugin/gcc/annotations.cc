@@ -323,11 +323,12 @@ static void set_up_preprocessor(void *, void *)
     cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
     next_has_attribute_hook = callbacks->has_attribute;
     callbacks->has_attribute = hide_attributes;
-    cpp_define(parse_in, "__RACETYPE__=1");
 }
 
+/* The macro is defined as by -D, so that GCC knows when to leave it out and where to record it. */
 void announce_annotations(const char *plugin)
 {
+    lang_hooks.handle_option(OPT_D, "__RACETYPE__", 1, 0, UNKNOWN_LOCATION, nullptr);
     register_callback(plugin, PLUGIN_PRAGMAS, set_up_preprocessor, nullptr);
 }
 

@@ -161,9 +161,23 @@ term lowering::argument(tree operand)
     return read && read->address->kind == TERM_LOCAL ? read->address : nullptr;
 }
 
+bool is_instrumentation(gimple *statement)
+{
+    if (!(flag_instrument_function_entry_exit || flag_sanitize) || !statement ||
+        !is_gimple_call(statement))
+        return false;
+    tree callee = gimple_call_fndecl(statement);
+    if (!callee || !fndecl_built_in_p(callee, BUILT_IN_NORMAL))
+        return false;
+    built_in_function code = DECL_FUNCTION_CODE(callee);
+    return code == BUILT_IN_PROFILE_FUNC_ENTER || code == BUILT_IN_PROFILE_FUNC_EXIT ||
+           code == BUILT_IN_OBJECT_SIZE || code == BUILT_IN_DYNAMIC_OBJECT_SIZE ||
+           (code > BEGIN_SANITIZER_BUILTINS && code < END_SANITIZER_BUILTINS);
+}
+
 void lowering::lower_call(gcall *call)
 {
-    if (gimple_call_internal_p(call))
+    if (gimple_call_internal_p(call) || is_instrumentation(call))
         return;
     tree result = gimple_call_lhs(call);
     term callee = m_operands.value(gimple_call_fn(call));

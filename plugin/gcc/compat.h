@@ -26,6 +26,7 @@
 #include "tree-cfg.h"
 #include "c-family/c-pragma.h"
 #include "incpath.h"
+#include "pass_manager.h"
 #include "target.h"
 
 #if GCCPLUGIN_VERSION_MAJOR >= 16
@@ -42,6 +43,11 @@ namespace diagnostics
 {
 using metadata = diagnostic_metadata;
 }
+#endif
+
+/* Until GCC 12 is the oldest. */
+#if GCCPLUGIN_VERSION_MAJOR < 12
+#define BUILT_IN_DYNAMIC_OBJECT_SIZE BUILT_IN_OBJECT_SIZE
 #endif
 
 /* Until GCC 14 is the oldest. */

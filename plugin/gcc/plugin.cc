@@ -28,14 +28,18 @@ class check_pass : public simple_ipa_opt_pass
         check_options checking = {};
         checking.strict = options.strict;
         lower_unit(&unit);
+        if (maybe_get_identifier("racetype_annotations_have_vanished_"))
+            finding_add(&findings, TAG_LIMIT, UNKNOWN_LOCATION,
+                        "'%s' was preprocessed without the plugin, so its annotations are gone",
+                        unit.name);
         if (options.infer) {
             emit_recording(&unit, options.strict);
         } else {
             check_unit(&unit, &checking, &findings);
             check_order(&unit, &findings);
             emit_summary(&unit);
-            report_findings(findings, options);
         }
+        report_findings(findings, options);
         return release_unused_functions() ? TODO_remove_functions : 0;
     }
 };
@@ -70,10 +74,25 @@ static void offer_headers(const char *plugin_path)
     add_path(reconcat(path, path, "include", nullptr), INC_AFTER, false, false);
 }
 
+/* Under -flto, GCC's first pass drops typedef names and the insides of pointed-to structs, to make
+   the stream smaller. Nothing before our pass depends on that, so it can wait until we have run. */
+static void postpone_freeing_of_types(opt_pass *ours)
+{
+    opt_pass **first = &g->get_passes()->all_small_ipa_passes, *freeing = *first;
+    if (strcmp(freeing->name, "*free_lang_data") != 0)
+        return;
+    *first = freeing->next;
+    freeing->next = ours->next;
+    ours->next = freeing;
+}
+
 static void check_c(const char *plugin)
 {
     register_pass_info pass = {new check_pass, "build_ssa_passes", 1, PASS_POS_INSERT_AFTER};
     register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
+    postpone_freeing_of_types(pass.pass);
+    /* RT_UNCHECKED is known by the macro that a location came out of. */
+    cpp_get_options(parse_in)->track_macro_expansion = 2;
     register_callback(plugin, PLUGIN_START_UNIT, run_passes_anyway, nullptr);
     collect_annotations(plugin);
     keep_unused_functions(plugin);

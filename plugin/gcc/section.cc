@@ -5,8 +5,17 @@
 #include "file-prefix-map.h"
 #include "toplev.h"
 
+#ifdef OBJECT_FORMAT_ELF
+static const bool is_elf = true;
+#else
+static const bool is_elf = false;
+#endif
+
 static void emit(bytes summary)
 {
+    /* Other object formats spell sections differently, and the command could not read them. */
+    if (!is_elf)
+        return;
     static const char opening[] = ".pushsection " STORE_SECTION ",\"\"\n\t.ascii \"";
     static const char closing[] = "\"\n\t.popsection";
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);

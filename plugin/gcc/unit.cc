@@ -134,11 +134,20 @@ static bool is_in_view(cgraph_node *node)
            (!DECL_EXTERNAL(node->decl) || DECL_DISREGARD_INLINE_LIMITS(node->decl));
 }
 
+static bool is_address_taken(cgraph_node *node)
+{
+    ipa_ref *use;
+    for (unsigned i = 0; node->address_taken && node->iterate_referring(i, use); i++)
+        if (!is_instrumentation(use->stmt))
+            return true;
+    return node->address_taken && !flag_instrument_function_entry_exit;
+}
+
 static void lower_function(ir_unit *unit, cgraph_node *node)
 {
     tree decl = node->decl;
     ir_function *routine = decl_of(decl)->function;
-    routine->is_address_taken = node->address_taken;
+    routine->is_address_taken = is_address_taken(node);
     routine->is_inline_only = DECL_EXTERNAL(decl);
     routine->runs_unseen = DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
                            DECL_PRESERVE_P(decl) || node->has_aliases_p();
