@@ -76,7 +76,9 @@ void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capa
 
 char *text_vformat(const char *format, va_list arguments)
 {
-    char *text = xvasprintf(format, arguments);
+    char *text; /* Not by xvasprintf, which overruns its buffer on %z and %j. */
+    if (vasprintf(&text, format, arguments) < 0)
+        xmalloc_failed(strlen(format));
     char *kept = arena_text(lasting(), text, strlen(text));
     free(text);
     return kept;
