@@ -68,6 +68,7 @@ struct step {
     uint32_t started; /* Such a position, or 0: positions start at 1. */
 
     bool is_unchecked;          /* Inside RT_UNCHECKED. */
+    bool is_fatal;              /* A call of a function that is declared not to return. */
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
 };
 

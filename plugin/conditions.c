@@ -112,6 +112,10 @@ void note_conditions(const struct solver *solver, const struct state *state, str
     struct ordering ordering;
     if (step->kind == STEP_STORE || step->kind == STEP_RETURN)
         return;
+    list_each (sweep, solver->sweeps)
+        if (sweep->kind == SWEEP_TAKES && sweep->hold.site == step->site &&
+            sweep_ordering(solver, sweep, &ordering))
+            list_push(lasting(), &step->orderings, ordering);
     list_each (fact, state->facts)
         if (is_flag(solver, fact->value))
             list_push(lasting(), &step->preconditions,
@@ -123,7 +127,9 @@ void note_conditions(const struct solver *solver, const struct state *state, str
 
 void weaken_conditions(const struct state *state, struct step *step)
 {
-    list_remove_if(lasting(), &step->orderings, ordering, !is_ordered(state, ordering));
+    list_remove_if(lasting(), &step->orderings, ordering,
+                   !((ordering->lesser->traits | ordering->greater->traits) & HAS_EACH) &&
+                       !is_ordered(state, ordering));
     list_remove_if(lasting(), &step->preconditions, known,
                    !facts_imply(state, term_param(known->param), known->when));
 }

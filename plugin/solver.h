@@ -257,6 +257,9 @@ bool varies_in(const struct solver *solver, term value, uint32_t loop);
 /* SHAPE with each index that varies in LOOP made a range; with ANY_OBJECT, each pointer too. */
 term generalize(struct solver *solver, struct state *state, term shape, uint32_t loop,
                 bool any_object);
+/* Which way a sweep that takes locks goes: its range of indexes, against that of one round. */
+bool sweep_ordering(const struct solver *solver, const struct sweep *sweep,
+                    struct ordering *ordering);
 void note_sweep(struct solver *solver, struct sweep sweep);
 /* Notes that the loop we are in does this to each lock or handle like SUBJECT. */
 void note_drain(struct solver *solver, struct state *state, enum sweep_kind kind, term subject);

@@ -97,6 +97,25 @@ static term range_of(struct solver *solver, struct state *state, term index, uin
                      plus(start, shift + 1));
 }
 
+bool sweep_ordering(const struct solver *solver, const struct sweep *sweep,
+                    struct ordering *ordering)
+{
+    term all = term_bare(sweep->hold.lock), one = term_bare(sweep->example);
+    while (all->kind == one->kind && all->left && all->kind != TERM_VAR &&
+           !(all->kind == TERM_INDEX && all->right->kind == TERM_EACH)) {
+        all = term_bare(all->left);
+        one = term_bare(one->left);
+    }
+    if (all->kind != TERM_INDEX || one->kind != TERM_INDEX ||
+        term_object(one->right)->kind != TERM_VAR)
+        return false;
+    struct induction induction = {0};
+    find_start_and_step(solver, term_object(one->right)->number, sweep->loop, &induction);
+    *ordering = induction.step > 0 ? (struct ordering){all->right, one->right}
+                                   : (struct ordering){one->right, all->right};
+    return induction.step;
+}
+
 struct generalization {
     struct solver *solver;
     struct state *state;

@@ -156,3 +156,9 @@ const char *spell_node(const struct lock_node *node)
 {
     return node->address ? spell_lock(node->address) : spell_class(node->class);
 }
+
+site_id node_site(const struct lock_node *node)
+{
+    term object = node->address ? term_object(node->address) : NULL;
+    return object && object->kind == TERM_GLOBAL ? object->decl->site : node->class->decl->site;
+}

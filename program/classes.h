@@ -44,5 +44,7 @@ static inline bool nodes_may_alias(const struct lock_node *a, const struct lock_
 /* `account.lock`, or the name of a global. */
 const char *spell_class(const struct lock_class *class);
 const char *spell_node(const struct lock_node *node);
+/* Where it is declared. */
+site_id node_site(const struct lock_node *node);
 
 #endif

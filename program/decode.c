@@ -102,11 +102,20 @@ struct range get_range(struct decoder *decoder)
 
 static struct ir_type no_type = {.kind = IR_VOID};
 
+static struct ir_type *keep_type(const struct ir_type *read, struct ir_type *wrapped)
+{
+    struct ir_type *type = arena_copy(lasting(), read, sizeof *read);
+    struct ir_decl member = {.kind = IR_FIELD, .type = wrapped, .parent = type};
+    if (wrapped)
+        list_push(lasting(), &type->members, arena_copy(lasting(), &member, sizeof member));
+    return type;
+}
+
 static struct ir_type *define_type(struct decoder *decoder)
 {
     struct ir_type read = {.kind = get_below(decoder, IR_FUNCTION + 1)}, *wrapped = NULL;
     read.lock = get_below(decoder, LOCK_OTHER_SYNC + 1);
-    uint64_t flags = get_number(decoder), fingerprint = 0;
+    uint64_t flags = get_number(decoder), layout = 0, origin = 0;
     read.name = get_text(decoder);
     read.size = get_size(decoder);
     const char *alias = get_text(decoder);
@@ -120,18 +129,20 @@ static struct ir_type *define_type(struct decoder *decoder)
         read.target = get_type(decoder);
         expect(decoder, read.target);
     } else if (type_is_record(&read)) {
-        fingerprint = get_number(decoder);
+        layout = get_number(decoder);
+        origin = get_number(decoder);
         wrapped = get_type(decoder);
     }
-    uint64_t key[] = {read.kind << 8 | read.lock, (uintptr_t)read.name, read.size,
-                      (uintptr_t)read.target,     fingerprint,          (uintptr_t)alias};
+    uint64_t key[] = {
+        read.kind << 8 | read.lock, (uintptr_t)read.name, read.size,
+        (uintptr_t)read.target,     (uintptr_t)alias,     (origin / 2) << 32 | layout};
     void **slot = map_slot(decoder->linker->types, key);
-    if (!*slot) {
-        struct ir_type *type = *slot = arena_copy(lasting(), &read, sizeof read);
-        struct ir_decl member = {.kind = IR_FIELD, .type = wrapped, .parent = type};
-        if (wrapped)
-            list_push(lasting(), &type->members, arena_copy(lasting(), &member, sizeof member));
-    }
+    key[COUNT_OF(key) - 1] = layout;
+    void **shared = origin % 2 ? map_slot(decoder->linker->types, key) : slot;
+    if (!*slot)
+        *slot = *shared ? *shared : keep_type(&read, wrapped);
+    if (!*shared)
+        *shared = *slot;
     merge_flags(TYPE_FLAGS, (struct ir_type *)*slot, flags);
     return *slot;
 }

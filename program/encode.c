@@ -78,19 +78,51 @@ void put_range(struct encoder *encoder, struct range range)
         put_signed(encoder, range.high);
 }
 
-/* Tells a struct from others of its tag: by its fields, and by where it is defined if that is the
-   source file itself, or if it has no name. The hash is of bytes that every host agrees on. */
-static uint32_t fingerprint(struct encoder *encoder, struct ir_type *record)
+static void note_interface(struct encoder *encoder, struct ir_decl *decl)
 {
-    uint32_t hash = 0;
+    if (!decl->is_public || decl->in_system_header)
+        return;
+    decl_list parts = decl->function ? type_members(decl->type) : (decl_list){0};
+    for (uint32_t i = 0; i <= parts.count; i++) {
+        struct ir_type *type = i < parts.count ? parts.at[i]->type : decl->type;
+        while (type->kind == IR_POINTER || type->kind == IR_ARRAY || type->kind == IR_FUNCTION)
+            type = type_target(type);
+        if (type_is_record(type))
+            *map_slot(encoder->interface, type) = type;
+    }
+}
+
+static bool is_in_interface(struct encoder *encoder, struct ir_type *record)
+{
+    if (!encoder->interface) {
+        encoder->interface = map_new(encoder->arena);
+        list_each (global, encoder->unit->globals)
+            note_interface(encoder, *global);
+        list_each (function, encoder->unit->functions) {
+            note_interface(encoder, (*function)->decl);
+            list_each (routine, (*function)->mentions)
+                note_interface(encoder, *routine);
+        }
+    }
+    return map_get(encoder->interface, record);
+}
+
+/* What tells a struct from others of its tag: its fields; and where it is defined, if it has no
+   name or is of the source file itself. Even so it is shared if it is the type of something public.
+ */
+static void put_identity(struct encoder *encoder, struct ir_type *record)
+{
+    uint32_t layout = 0;
     decl_list members = type_members(record);
     list_each (member, members)
-        hash = hash * 31 + ((*member)->name ? htab_hash_string((*member)->name) : 0) +
-               (uint32_t)(*member)->bit_offset;
+        layout = layout * 31 + ((*member)->name ? htab_hash_string((*member)->name) : 0) +
+                 (uint32_t)(*member)->bit_offset;
     struct place place = encoder->unit->locate(record->site);
-    if (place.file && (!record->name || strcmp(place.file, encoder->unit->name) == 0))
-        hash = (hash * 31 + htab_hash_string(lbasename(place.file))) * 31 + place.line;
-    return hash;
+    bool is_placed = place.file && (!record->name || strcmp(place.file, encoder->unit->name) == 0);
+    bool is_shared = !is_placed || (record->name && is_in_interface(encoder, record));
+    uint32_t where = is_placed ? htab_hash_string(lbasename(place.file)) * 31 + place.line : 0;
+    put_number(encoder, layout);
+    put_number(encoder, (uint64_t)where * 2 + is_shared);
 }
 
 void put_type(struct encoder *encoder, struct ir_type *type)
@@ -111,9 +143,7 @@ void put_type(struct encoder *encoder, struct ir_type *type)
     } else if (type_is_record(type)) {
         /* Of a struct's fields, only a lock that it wraps comes with it. */
         bool is_wrapper = !type_is_lock(type) && is_lock_storage(type);
-        put_number(encoder, type_is_lock(type) && type->lock != LOCK_DECLARED
-                                ? 0
-                                : fingerprint(encoder, type));
+        put_identity(encoder, type);
         put_type(encoder, is_wrapper ? type_members(type).at[0]->type : NULL);
     }
     end_definition(&encoder->types, slot);

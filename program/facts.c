@@ -70,7 +70,7 @@ bool facts_exclude(fact_list a, enum fact_kind a_kind, fact_list b, enum fact_ki
 void facts_add_step(struct arena *arena, fact_list *facts, const struct step *step)
 {
     list_each (held, step->held)
-        if (!facts_cover(*facts, FACT_RELEASED, held->lock))
+        if (!is_being_swept(held, step) && !facts_cover(*facts, FACT_RELEASED, held->lock))
             facts_add(arena, facts, (struct fact){FACT_HELD, held->mode, held->lock, NULL});
     list_each (lock, step->released)
         facts_add(arena, facts, (struct fact){.kind = FACT_RELEASED, .subject = *lock});

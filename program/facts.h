@@ -35,6 +35,12 @@ bool facts_cover(fact_list facts, enum fact_kind kind, term lock);
 /* Whether A's locks of one kind and B's of another cannot all be held at once. */
 bool facts_exclude(fact_list a, enum fact_kind a_kind, fact_list b, enum fact_kind b_kind);
 
+/* Whether STEP is in a loop that takes each lock of a range, and HELD is those taken so far. */
+static inline bool is_being_swept(const struct held_lock *held, const struct step *step)
+{
+    return held->lock->traits & HAS_EACH && held->site == step->site && step->in_loop;
+}
+
 /* Adds what STEP knows, but for the locks that FACTS already say are released. */
 void facts_add_step(struct arena *arena, fact_list *facts, const struct step *step);
 /* Adds those of the callee's facts that the caller can say. */

@@ -46,7 +46,7 @@ enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
 #define DISCIPLINE_FLAGS(flag) flag(any_lock) flag(readonly) flag(reentrant) flag(ordered)
 #define ROUTINE_FLAGS(flag) flag(is_pure) flag(allocates) flag(is_inline_only)
 #define INSN_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_volatile)
-#define STEP_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_private)
+#define STEP_FLAGS(flag) flag(is_unchecked) flag(is_fatal) flag(is_atomic) flag(is_private)
 
 /* Gather the flags of SOURCE into BITS, and add those in BITS to TARGET. */
 #define PACK_FLAG(name) bits |= (uint64_t)source->name << place++;
@@ -117,7 +117,8 @@ struct encoder {
     const char *(*rename)(const char *file);
     LIST(unsigned char) bytes;
     struct numbering texts, types, decls;
-    decl_list described; /* The declarations written so far that have a contract or discipline. */
+    decl_list described;   /* The declarations written so far that have a contract or discipline. */
+    struct map *interface; /* The structs that public functions and variables use. */
     struct place last;
 
     const struct recording *recording; /* Null for a summary. */

@@ -18,7 +18,7 @@ static bool holds_any_lock(const struct ir_unit *unit)
 static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *findings)
 {
     struct order order = {.arena = arena_new(), .findings = findings};
-    order.reported = map_new_by_bytes(order.arena, 2 * sizeof(uint64_t));
+    order.reported = map_new_by_bytes(order.arena, sizeof(site_id));
     order.arcs_by_ends = map_new_by_bytes(order.arena, 2 * sizeof(void *));
     order.graph = build_call_graph(order.arena, unit);
     order.classes = classes_new(order.graph);
@@ -49,10 +49,8 @@ void check_order(struct ir_unit *unit, finding_list *findings)
 static uint32_t place_of(struct order_graph *graph, uint32_t *places, const struct lock_node *node)
 {
     if (!places[node->index]) {
-        term object = node->address ? term_object(node->address) : NULL;
-        const struct ir_decl *root =
-            object && object->kind == TERM_GLOBAL ? object->decl : node->class->decl;
-        list_push(lasting(), &graph->locks, (struct order_lock){spell_node(node), root->site});
+
+        list_push(lasting(), &graph->locks, (struct order_lock){spell_node(node), node_site(node)});
         places[node->index] = graph->locks.count;
     }
     return places[node->index] - 1;

@@ -71,7 +71,9 @@ struct order {
     struct call_graph *graph;
     struct classes *classes;
     finding_list *findings;
-    struct map *reported; /* Places that have a finding. */
+    struct map *reported; /* From a place to its finding. */
+    struct map
+        *names; /* From a name to the one node that has it; to something else if several do. */
 
     declared_list declared;
     struct components suspects;
@@ -92,6 +94,8 @@ bool is_suspect_wait(const struct order *order, const struct routine *routine,
                      const struct lock_node *wanted);
 bool is_suspect_nesting(const struct order *order, const struct lock_node *held,
                         const struct lock_node *wanted);
+/* Whether ROUTINE takes or drops a lock, unchecked: then its contract is all there is to it. */
+bool implements_lock(const struct routine *routine);
 /* Whether waits in the callee count at CALL. */
 bool call_may_wait(const struct call *call);
 

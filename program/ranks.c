@@ -96,14 +96,14 @@ static void compare_parts(struct arena *arena, fact_list *found, term held, term
 static bool is_below(term a, term b, fact_list facts)
 {
     term low = term_value(a), high = term_value(b);
+    if (facts_contain(facts, (struct fact){.kind = FACT_ORDERED, .subject = low, .other = high}))
+        return true;
     if (low->kind == TERM_EACH)
         return low->right && (low->right == high || is_below(low->right, high, facts));
     if (high->kind == TERM_EACH)
         return high->left && is_below(low, high->left, facts);
     struct offset_value from = split_offset(low), to = split_offset(high);
-    if (from.base == to.base)
-        return from.offset < to.offset;
-    return facts_contain(facts, (struct fact){.kind = FACT_ORDERED, .subject = low, .other = high});
+    return from.base == to.base && from.offset < to.offset;
 }
 
 static void compare_positions(struct arena *arena, fact_list *found, term held, term wanted,

@@ -22,7 +22,7 @@ static bool holds_the_same(const struct step *a, const struct step *b)
 static unsigned parts_of(const struct step *step, const struct step *previous)
 {
     bool has_rest = step->released.count || step->orderings.count || step->is_unchecked ||
-                    step->is_atomic || step->is_private;
+                    step->is_fatal || step->is_atomic || step->is_private;
     bool is_bypassed_alike = step->bypassed_from == previous->bypassed_from &&
                              step->bypassed_to == previous->bypassed_to;
     unsigned held = holds_the_same(step, previous) ? PART_SAME_HELD : PART_HELD;

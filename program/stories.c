@@ -2,10 +2,12 @@
    this lock here, calls that, and waits there. */
 #include "order.h"
 
+#include <libiberty/libiberty.h>
 #include <string.h>
 
 /* Longer chains of calls are cut in the middle. */
 enum { CALLS_AT_EACH_END = 6 };
+enum { MOST_MENTIONS = 4 };
 
 struct teller {
     struct finding *finding;
@@ -130,12 +132,19 @@ static void tell_edge(struct finding *finding, const struct order_edge *edge, ui
     tell_nesting(&teller, edge->nesting);
 }
 
-/* Null if that place has a finding about ABOUT already. */
+/* One change to a place may mend all that is wrong there, so it gets one finding. */
+static struct finding **finding_at(struct order *order, const struct nesting *nesting)
+{
+
+    return (struct finding **)map_slot(order->reported, &nesting->wait->step->site);
+}
+
+/* Null if that place has its finding. */
 static struct finding *add_finding(struct order *order, enum tag tag, const struct nesting *nesting,
-                                   const void *about, const char *text)
+                                   const char *text)
 {
     site_id site = nesting->wait->step->site;
-    void **slot = map_slot(order->reported, (uint64_t[]){site, (uintptr_t)about});
+    struct finding **slot = finding_at(order, nesting);
     if (*slot)
         return NULL;
     struct finding *finding = *slot = finding_add(order->findings, tag, site, "%s", text);
@@ -168,7 +177,7 @@ void report_retaking(struct order *order, const struct nesting *nesting)
                    : wait->is_in_join || wait->is_in_once ? TAG_ORDER
                                                           : TAG_DOUBLE_LOCK;
     const char *text = text_format("%s while '%s' is held", spell_deed(wait), held_name(nesting));
-    struct finding *finding = add_finding(order, tag, nesting, nesting->from->class, text);
+    struct finding *finding = add_finding(order, tag, nesting, text);
     if (finding)
         tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
 }
@@ -184,7 +193,7 @@ void report_declared_order(struct order *order, const struct nesting *nesting, d
 {
     const char *text = text_format("%s while holding '%s' breaks the declared order",
                                    spell_deed(nesting->wait), held_name(nesting));
-    struct finding *finding = add_finding(order, TAG_ORDER, nesting, nesting->from->class, text);
+    struct finding *finding = add_finding(order, TAG_ORDER, nesting, text);
     mark_arc(order, nesting);
     if (!finding)
         return;
@@ -200,47 +209,87 @@ void report_contradiction(struct order *order, declared_list path)
                       path);
 }
 
-/* The rarest nesting is likeliest to be the mistake; among equals, the latest. */
-static uint32_t find_culprit(const struct order *order, const struct cycle *cycle)
-{
-    uint32_t culprit = 0;
-    for (uint32_t i = 1; i < cycle->length; i++) {
-        const struct order_edge *best = cycle->witnesses[culprit], *edge = cycle->witnesses[i];
-        struct place here = order->graph->unit->locate(edge->nesting->wait->step->site);
-        struct place there = order->graph->unit->locate(best->nesting->wait->step->site);
-        int files = here.file && there.file ? strcmp(here.file, there.file) : 0;
-        bool is_later = files ? files > 0 : here.line > there.line;
-        if (edge->arc->nesting_count == best->arc->nesting_count
-                ? is_later
-                : edge->arc->nesting_count < best->arc->nesting_count)
-            culprit = i;
-    }
-    return culprit;
-}
-
 static const struct order_edge *edge_at(const struct cycle *cycle, uint32_t place)
 {
     return cycle->witnesses[place % cycle->length];
 }
 
-static const char *spell_cycle(const struct cycle *cycle, uint32_t first)
+/* The rarest nesting is likeliest to be the mistake; among equals, the latest. */
+static bool is_likelier(const struct order *order, const struct order_edge *a,
+                        const struct order_edge *b)
 {
-    const char *start = spell_node(edge_at(cycle, first)->arc->from),
-               *text = text_format("'%s'", start);
-    for (uint32_t i = 1; i < cycle->length && i < 2 * CALLS_AT_EACH_END; i++)
-        text = text_format("%s -> '%s'", text, spell_node(edge_at(cycle, first + i)->arc->from));
-    return text_format("%s%s -> '%s'", text, cycle->length > 2 * CALLS_AT_EACH_END ? " -> ..." : "",
-                       start);
+    if (a->arc->nesting_count != b->arc->nesting_count)
+        return a->arc->nesting_count < b->arc->nesting_count;
+    struct place here = order->graph->unit->locate(a->nesting->wait->step->site);
+    struct place there = order->graph->unit->locate(b->nesting->wait->step->site);
+    int files = here.file && there.file ? strcmp(here.file, there.file) : 0;
+    return files ? files > 0 : here.line > there.line;
+}
+
+static uint32_t find_culprit(struct order *order, const struct cycle *cycle)
+{
+    uint32_t culprit = 0;
+    for (uint32_t i = 0; i < cycle->length; i++) {
+        if (*finding_at(order, edge_at(cycle, i)->nesting))
+            return i;
+        if (is_likelier(order, edge_at(cycle, i), edge_at(cycle, culprit)))
+            culprit = i;
+    }
+    return culprit;
+}
+
+/* Many files have a static lock called `mutex`. */
+static const char *spell_distinctly(struct order *order, const struct lock_node *node)
+{
+    if (!order->names) {
+        order->names = map_new_by_text(order->arena);
+        list_each (each, order->classes->nodes) {
+            void **bearer = map_slot(order->names, spell_node(*each));
+            *bearer = *bearer ? (void *)order : *each;
+        }
+    }
+    const char *name = spell_node(node);
+    struct place place = order->graph->unit->locate(node_site(node));
+    if (map_get(order->names, name) == node || !place.file)
+        return text_format("'%s'", name);
+    return text_format("'%s' (%s:%u)", name, lbasename(place.file), place.line);
+}
+
+static const char *spell_cycle(struct order *order, const struct cycle *cycle, uint32_t first)
+{
+    const char *text = "";
+    for (uint32_t i = 0; i < cycle->length && i < 2 * CALLS_AT_EACH_END; i++)
+        text = text_format("%s%s -> ", text,
+                           spell_distinctly(order, edge_at(cycle, first + i)->arc->from));
+    return text_format("%s%s'%s'", text, cycle->length > 2 * CALLS_AT_EACH_END ? "... -> " : "",
+                       spell_node(edge_at(cycle, first)->arc->from));
+}
+
+static void mention_cycle(struct order *order, struct finding *finding, const struct cycle *cycle,
+                          uint32_t first)
+{
+    uint32_t mentioned = 0;
+    list_each (note, finding->notes)
+        mentioned += !note->story;
+    if (mentioned < MOST_MENTIONS)
+        finding_add_note(finding, edge_at(cycle, first + 1)->nesting->wait->step->site,
+                         "this is on another cycle through the same place: %s",
+                         spell_cycle(order, cycle, first));
+    else if (mentioned == MOST_MENTIONS)
+        finding_add_note(finding, finding->site,
+                         "there are more; 'racetype graph --cycles' draws them all");
 }
 
 void report_cycle(struct order *order, const struct cycle *cycle)
 {
     uint32_t first = find_culprit(order, cycle);
-    const struct order_edge *culprit = edge_at(cycle, first);
+    const struct nesting *culprit = edge_at(cycle, first)->nesting;
     const char *text = text_format("%s while holding '%s' can deadlock: lock order cycle %s",
-                                   spell_deed(culprit->nesting->wait), held_name(culprit->nesting),
-                                   spell_cycle(cycle, first));
-    struct finding *finding = add_finding(order, TAG_ORDER, culprit->nesting, culprit->arc, text);
+                                   spell_deed(culprit->wait), held_name(culprit),
+                                   spell_cycle(order, cycle, first));
+    struct finding *finding = add_finding(order, TAG_ORDER, culprit, text);
+    if (!finding)
+        mention_cycle(order, *finding_at(order, culprit), cycle, first);
     for (uint32_t i = 0; i < cycle->length; i++) {
         mark_arc(order, edge_at(cycle, first + i)->nesting);
         if (finding)
@@ -258,7 +307,7 @@ void report_nested_class(struct order *order, const struct order_edge *edge,
     const char *text =
         text_format("%s while holding '%s' can deadlock: %s '%s' locks", spell_deed(nesting->wait),
                     held_name(nesting), why, spell_class(nesting->from->class));
-    struct finding *finding = add_finding(order, TAG_ORDER, nesting, nesting->from->class, text);
+    struct finding *finding = add_finding(order, TAG_ORDER, nesting, text);
     mark_arc(order, nesting);
     if (!finding)
         return;

@@ -56,9 +56,9 @@ static void link_wait(struct sketch *sketch, const struct routine *routine, cons
         link_step(sketch, routine, step, wanted_vertex(sketch->order, *node));
 }
 
-/* An unchecked function that takes or drops a lock is that lock's implementation. */
-static bool implements_lock(const struct contract *contract)
+bool implements_lock(const struct routine *routine)
 {
+    const struct contract *contract = routine->function->decl->contract;
     if (contract && contract->no_analysis)
         list_each (clause, contract->clauses)
             if (clause->kind == CLAUSE_ACQUIRES || clause->kind == CLAUSE_TRIES ||
@@ -67,15 +67,19 @@ static bool implements_lock(const struct contract *contract)
     return false;
 }
 
+/* A failed assertion logs under whatever locks are held, and would tie them all to the logger's.
+   By then the program is lost anyway. */
 bool call_may_wait(const struct call *call)
 {
-    return call->step->kind != STEP_SPAWN && !call->step->is_unchecked &&
-           !implements_lock(call->callee->function->decl->contract);
+    return call->step->kind != STEP_SPAWN && !call->step->is_unchecked && !call->step->is_fatal &&
+           !implements_lock(call->callee);
 }
 
 static void link_routine(struct sketch *sketch, const struct routine *routine)
 {
     const struct contract *contract = routine->function->decl->contract;
+    if (implements_lock(routine))
+        return;
     if (contract)
         list_each (clause, contract->clauses)
             if (clause->kind == CLAUSE_EXCLUDES)

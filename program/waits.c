@@ -151,7 +151,8 @@ static bool is_news(const struct held_lock *held, fact_list inner)
 static bool check_retaking(struct lifter *lifter, const struct wait *wait, fact_list inner)
 {
     list_each (held, wait->step->held) {
-        if (!is_news(held, inner) || !is_same_lock(lifter, held, wait))
+        if (!is_news(held, inner) || is_being_swept(held, wait->step) ||
+            !is_same_lock(lifter, held, wait))
             continue;
         bool is_fault = wait->is_exclusion || wait->is_in_join || !wait->node->class->is_reentrant;
         if (is_fault && !wait->is_local && !is_unchecked(wait->routine))
@@ -167,6 +168,9 @@ static void pair_with_holds(struct lifter *lifter, const struct wait *wait, fact
     const struct wait *copy = NULL;
     list_each (held, wait->step->held) {
         if (!is_news(held, inner) || (is_unchecked(wait->routine) && !held->from_caller))
+            continue;
+        /* A loop with no index goes along the links of a collection. */
+        if (is_being_swept(held, wait->step) && !wait->step->orderings.count)
             continue;
         node_list nodes = lock_nodes(order->classes, wait->routine, held->lock);
         list_each (node, nodes) {
@@ -249,7 +253,8 @@ static void lift(struct lifter *lifter, const struct wait *inner, const struct c
     struct arena *arena = lifter->order->arena;
     bool is_wanted =
         call->step->held.count || is_suspect_wait(lifter->order, call->caller, inner->node);
-    if (!is_wanted || !call_may_wait(call) || is_in_contract(call, inner))
+    if (!is_wanted || !call_may_wait(call) || implements_lock(call->caller) ||
+        is_in_contract(call, inner))
         return;
     struct wait wait = *inner;
     wait.routine = call->caller;
@@ -276,7 +281,8 @@ void find_nestings(struct order *order)
                             .kept = map_new_by_bytes(order->arena, 2 * sizeof(void *)),
                             .nestings = map_new_by_bytes(order->arena, 4 * sizeof(void *))};
     list_each (routine, order->graph->routines)
-        begin_waits(&lifter, *routine);
+        if (!implements_lock(*routine))
+            begin_waits(&lifter, *routine);
     for (uint32_t head = 0; head < lifter.queue.count; head++) {
         const struct wait *wait = lifter.queue.at[head];
         if (lifter.queue.count + order->nestings.count >
