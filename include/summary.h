@@ -70,6 +70,7 @@ struct step {
     bool is_unchecked;          /* Inside RT_UNCHECKED. */
     bool is_fatal;              /* A call of a function that is declared not to return. */
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
+    uint32_t private_arguments; /* Of a call, if accesses are recorded: bit N for argument N. */
 };
 
 /* The pointer VAR is one of VALUES. Merges of one BLOCK list theirs in the same order. */
@@ -81,6 +82,7 @@ struct merge {
 struct routine_summary {
     LIST(struct step) steps;
     LIST(struct merge) merges;
+    term_list torn_down; /* If accesses are recorded: objects whose locks it makes or destroys. */
 };
 
 #endif

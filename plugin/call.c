@@ -112,6 +112,10 @@ static bool is_idle(const struct solver *solver, const struct state *state,
 static void apply_event(struct solver *solver, struct state *state, const struct call *call,
                         struct event *inner)
 {
+    /* What another file's body takes is for the order pass to judge, as it is without -infer. */
+    if ((inner->kind == EVENT_TAKE || inner->kind == EVENT_EXCLUDE) && inner->function &&
+        inner->function->file != solver->function->file)
+        return;
     term subject = import_term(call, state, inner->subject);
     if (inner->kind == EVENT_TOUCH && inner->purpose == FOR_WRITE)
         memory_disturb(solver, state, subject);

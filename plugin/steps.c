@@ -97,6 +97,7 @@ static void record(struct solver *solver, struct state *state, struct step *step
         if (!is_same_step(old, step, state, skipped))
             continue;
         weaken_conditions(state, old);
+        old->private_arguments &= step->private_arguments;
         add_running(old, state);
         return;
     }
@@ -129,6 +130,15 @@ static void record_lock_event(struct solver *solver, struct state *state, const 
         record(solver, state, &step, waits ? step.target : NULL);
 }
 
+static uint32_t private_arguments(const struct solver *solver, const struct state *state,
+                                  term_list arguments)
+{
+    uint32_t bits = 0;
+    for (uint32_t i = 0; solver->options->records_accesses && i < arguments.count && i < 32; i++)
+        bits |= (uint32_t)(arguments.at[i] && is_private(state, arguments.at[i])) << i;
+    return bits;
+}
+
 void record_call(struct solver *solver, struct state *state, const struct call *call,
                  const struct effects *effects)
 {
@@ -140,12 +150,14 @@ void record_call(struct solver *solver, struct state *state, const struct call *
         record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
     if (known && !solver->options->records_accesses)
         return;
-    record_step(solver, state,
-                (struct step){.kind = STEP_CALL,
-                              .site = call->site,
-                              .target = call->callee,
-                              .arguments = call->arguments,
-                              .result = call->var});
+    record_step(
+        solver, state,
+        (struct step){.kind = STEP_CALL,
+                      .site = call->site,
+                      .target = call->callee,
+                      .arguments = call->arguments,
+                      .private_arguments = private_arguments(solver, state, call->arguments),
+                      .result = call->var});
 }
 
 void record_store(struct solver *solver, struct state *state, term address, term value)
