@@ -16,6 +16,8 @@ COMMON = -Iinclude -D_GNU_SOURCE -DRACETYPE_VERSION=\"$(VERSION)\" -fPIC -fvisib
 	$(WARNINGS) $(CPPFLAGS)
 C_OPTIONS = -std=c11 $(COMMON) $(CFLAGS)
 CXX_OPTIONS = -fno-exceptions -fno-rtti -isystem $(PLUGIN_HEADERS) $(COMMON) $(CXXFLAGS)
+# Spelt with the variable, so that it holds whether $(BUILD) is given as absolute or relative.
+DEPENDENCIES = -MMD -MP -MT '$$(BUILD)/obj/$*.o'
 LIBS = -l:libiberty.a -ldw -lelf -ljansson
 
 # Each step says what it makes; V=1 shows the commands.
@@ -29,11 +31,11 @@ RUNTIME = $(call objects,runtime/*.c)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(call say,CC )$(HOST_CC) $(C_OPTIONS) $(SANITIZE) -MMD -MP -c $< -o $@
+	$(call say,CC )$(HOST_CC) $(C_OPTIONS) $(SANITIZE) $(DEPENDENCIES) -c $< -o $@
 
 $(BUILD)/obj/%.o: %.cc $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(call say,CXX)$(HOST_CXX) $(CXX_OPTIONS) -MMD -MP -c $< -o $@
+	$(call say,CXX)$(HOST_CXX) $(CXX_OPTIONS) $(DEPENDENCIES) -c $< -o $@
 
 $(BUILD)/core.a: $(CORE)
 	$(call say,AR )rm -f $@ && $(AR) rcs $@ $^

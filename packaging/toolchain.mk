@@ -26,7 +26,7 @@ NEEDS = CC='$(CC)' HOST_CC='$(HOST_CC)' HOST_CXX='$(HOST_CXX)' packaging/needs
 
 # Names the compiler that $(BUILD) is for. Every object depends on it, so that another compiler,
 # or an upgrade of this one, rebuilds them all.
-TOOLCHAIN := $(GCC_TARGET) $(GCC_VERSION) $(VERSION) $(SANITIZE)
+TOOLCHAIN := $(GCC_TARGET) $(GCC_VERSION) racetype-$(VERSION) $(SANITIZE)
 ifneq ($(strip $(TOOLCHAIN)),$(file <$(BUILD)/toolchain))
 .PHONY: $(BUILD)/toolchain
 endif
