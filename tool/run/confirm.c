@@ -159,6 +159,7 @@ int confirm_predictions(struct session *session)
     struct forecast forecast = predict(run.recording);
     mark_happened(session, &forecast);
     try_forecast(session, &forecast, recorded_ns);
+    judge_static_findings(session, run.recording);
     print_findings(stderr, &forecast.limits, SEVERITY_ERROR);
     if (session->deadlocks.count)
         return EXIT_FINDINGS;

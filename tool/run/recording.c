@@ -189,7 +189,9 @@ static void read_record(struct recording *recording, struct record *record, uint
     if (record->kind == RECORD_MODULE) {
         const struct module_record *module = (const void *)record;
         size_t room = record->size - offsetof(struct module_record, path);
-        add_module(module->id, arena_text(lasting(), module->path, strnlen(module->path, room)));
+        char *path = arena_text(lasting(), module->path, strnlen(module->path, room));
+        add_module(module->id, path);
+        list_push(recording->arena, &recording->modules, path);
     } else if (record->kind == RECORD_THREAD) {
         read_thread(recording, (const void *)record);
     } else if (record->kind == RECORD_DEADLOCK) {

@@ -8,16 +8,15 @@
 
 enum { MOST_SPELLED = 12 };
 
-static frame_list waiting_frames(const struct ring *ring, const struct stuck_thread *stuck,
-                                 struct arena *arena)
+frame_list waiting_frames(const struct ring *ring, uint32_t index, struct arena *arena)
 {
-    const struct stack_record *stack = stack_at(ring->recording, stuck->stack);
+    const struct stack_record *stack = stack_at(ring->recording, ring->threads[index].stack);
     return user_frames(arena, stack->frames, stack->depth);
 }
 
 site_id waiting_site(const struct ring *ring, uint32_t index)
 {
-    frame_list frames = waiting_frames(ring, &ring->threads[index], lasting());
+    frame_list frames = waiting_frames(ring, index, lasting());
     return chief_site(&frames);
 }
 
@@ -38,8 +37,9 @@ static uint64_t hash_kind(const struct trace_lock *lock)
 
 /* By source lines, since the compiler copies code. Where one line takes both locks, it is a
    wrapper or a loop, and only its callers tell one fault from another. */
-static uint64_t hash_code(const struct ring *ring, const struct stuck_thread *stuck)
+static uint64_t hash_code(const struct ring *ring, uint32_t index)
 {
+    const struct stuck_thread *stuck = &ring->threads[index];
     const struct stack_record *stack = stack_at(ring->recording, stuck->stack);
     uint64_t hash = trace_mix(hash_kind(&stuck->held), hash_kind(&stuck->wanted) + 1);
     site_id held = frames_returning_to(stuck->held_site)->at[0].site;
@@ -50,7 +50,7 @@ static uint64_t hash_code(const struct ring *ring, const struct stuck_thread *st
     if (held == wanted) {
         static struct arena *scratch;
         scratch = scratch ? scratch : arena_new();
-        frame_list frames = waiting_frames(ring, stuck, scratch);
+        frame_list frames = waiting_frames(ring, index, scratch);
         list_each (frame, frames)
             hash = trace_mix(hash, frame->site);
         arena_clear(scratch);
@@ -73,7 +73,7 @@ struct ring make_ring(const struct recording *recording, const struct stuck_thre
     for (uint32_t i = 0; i < length; i++) {
         ring.lock_key +=
             trace_mix(trace_mix(0, hash_lock(&threads[i].held)), hash_lock(&threads[i].wanted));
-        codes[i] = hash_code(&ring, &threads[i]);
+        codes[i] = hash_code(&ring, i);
     }
     qsort(codes, length, sizeof *codes, compare_hashes);
     for (uint32_t i = 0; i < length; i++)
@@ -172,7 +172,7 @@ static void describe_thread(struct finding *finding, const struct ring *ring, ui
 {
     const struct stuck_thread *stuck = &ring->threads[index];
     const struct run_thread *thread = thread_named(ring->recording, stuck->thread);
-    frame_list frames = waiting_frames(ring, stuck, lasting());
+    frame_list frames = waiting_frames(ring, index, lasting());
     uint32_t first_note = finding->notes.count;
     add_stack_notes(finding, &frames,
                     text_format("%s %s", spell_thread(ring, stuck), spell_wait(ring, index)));

@@ -67,6 +67,7 @@ struct recording {
 
     struct map *threads, *handed_over; /* By name, and by lock_identity. */
     bool has_threads;
+    LIST(char *) modules;
     LIST(struct run_hold) holds; /* By offset. */
     LIST(struct deadlock_record *) deadlocks;
 };
@@ -131,6 +132,7 @@ void *find_fault(struct map *faults, const struct ring *ring);
 void add_fault(struct map *faults, const struct ring *ring, void *fault);
 /* As in 'a' -> 'b' -> 'a'. */
 const char *spell_ring(const struct ring *ring);
+frame_list waiting_frames(const struct ring *ring, uint32_t index, struct arena *arena);
 site_id waiting_site(const struct ring *ring, uint32_t index);
 struct finding *describe_ring(const struct ring *ring, enum tag tag, const char *verdict);
 void add_stack_notes(struct finding *finding, const frame_list *frames, const char *text);
@@ -245,6 +247,10 @@ struct stall_watch {
 struct stall_watch watch_for_stall(const struct ring *ring);
 /* To be called every few milliseconds. */
 enum stall sample_stall(struct stall_watch *watch, const struct plan *plan);
+
+/* statics.c */
+
+void judge_static_findings(const struct session *session, const struct recording *recording);
 
 /* confirm.c */
 
