@@ -197,10 +197,18 @@ enum wait_kind {
     WAIT_LOCK,
     WAIT_CONDITION, /* Cannot end without the mutex, signalled or not. */
     WAIT_JOIN,
+    WAIT_BARRIER,
     WAIT_ENDED, /* No wait: the thread is gone, and has left its locks held. */
 };
 
-/* Each waits for the next, and the last for the first. */
+enum deadlock_kind {
+    DEADLOCK_CYCLE,      /* The last thread waits for the first. */
+    DEADLOCK_RECOVERED,  /* So it did, and the first got EDEADLK. */
+    DEADLOCK_ORPHANED,   /* The last has ended. */
+    DEADLOCK_STANDSTILL, /* The last waits to be woken, and no thread is left to do it. */
+};
+
+/* Each waits for the next. */
 struct stuck_thread {
     thread_name thread;
     int32_t tid;
@@ -213,13 +221,24 @@ struct stuck_thread {
 struct deadlock_record {
     struct record head;
     int32_t pid;
-    bool is_recovered;        /* The first thread got EDEADLK. */
+    uint32_t kind;
     _Atomic uint32_t is_told; /* Woken by the command; the process then ends itself. */
     uint32_t length;
     struct stuck_thread threads[];
 };
 
 /* The plan of a steered run */
+
+enum manner {
+    MANNER_FROM_START, /* The threads first meet at their nearest scheduling points. */
+    MANNER_WHOLE_RUN,  /* They do not, since one may need another to get that far. */
+    /* As the first, but work may go to other threads than it did when recorded: a role is for
+       whoever comes to its start, and marks are not counted. */
+    MANNER_ANY_THREAD,
+    /* There are no marks. Whoever comes to one of the edges stops there, whatever its locks. */
+    MANNER_EDGES_ONLY,
+    MANNER_COUNT
+};
 
 /* An event that others wait for, or that waits for others: for NEEDS[FIRST_NEED] and on. */
 struct plan_mark {
@@ -237,16 +256,17 @@ struct plan_need {
 struct plan_role {
     thread_name thread;
     uint32_t first_mark, mark_count;
-    /* For when any thread may play it: its edge. A lock's variable is zero if it has none. */
+    /* Its edge. A lock's variable is zero if it has none. */
     location held_site, wanted_site, held_variable, wanted_variable;
     uint64_t stack_hash;
 
     _Atomic uint32_t passed;
-    _Atomic bool has_started, has_let_go; /* The latter during a condition wait. */
+    _Atomic bool is_taken, has_started;
+    _Atomic bool has_let_go; /* Of a lock, for a condition wait. */
 };
 
 struct plan {
-    bool takes_any_thread; /* There are no marks: whoever comes to a role's edge stops there. */
+    enum manner manner;
     uint32_t role_count, marks, needs;
 
     _Atomic uint32_t changes; /* Held-back threads sleep on this. */

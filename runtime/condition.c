@@ -3,6 +3,8 @@
    that out of our sight, so the thread counts as wanting the mutex for the whole wait. */
 #include "runtime.h"
 
+enum { CONDITION_INTERPROCESS = 1 }; /* A bit of __wrefs, from glibc's pthreadP.h. */
+
 struct retaking {
     struct thread *thread;
     struct hold hold;
@@ -73,14 +75,12 @@ int wait_on_condition(struct condition_wait call)
         return wait_really(&call);
 
     struct retaking retaking = let_go(thread, held, call.site);
-    /* A thread that holds nothing else is seldom part of a deadlock, and often in a hurry. */
-    if (thread->top != thread->base) {
-        capture_stack(&thread->wait_stack, call.site);
-    } else {
-        thread->wait_stack.frames[0] = call.site;
-        thread->wait_stack.depth = 1;
-    }
-    begin_wait(thread, (struct wait){.kind = WAIT_CONDITION, .wanted = retaking.hold});
+    sketch_stack(thread, call.site);
+    bool is_private = !(__atomic_load_n(&call.condition->__data.__wrefs, __ATOMIC_RELAXED) &
+                        CONDITION_INTERPROCESS);
+    begin_wait(thread, (struct wait){.kind = WAIT_CONDITION,
+                                     .wanted = retaking.hold,
+                                     .needs_waking = is_private && !call.deadline});
     int result = wait_and_retake(&call, &retaking);
     if (result == ENOTRECOVERABLE)
         drop_hold(thread, thread->top);

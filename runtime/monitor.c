@@ -31,6 +31,15 @@ struct visit {
 static atomic_flag has_reported = ATOMIC_FLAG_INIT;
 static table recovered_deadlocks;
 
+/* A thread that holds nothing is seldom part of a deadlock, and often in a hurry. */
+void sketch_stack(struct thread *thread, const void *site)
+{
+    thread->wait_stack.frames[0] = site;
+    thread->wait_stack.depth = 1;
+    if (thread->top != thread->base)
+        capture_stack(&thread->wait_stack, site);
+}
+
 void begin_wait(struct thread *thread, struct wait wait)
 {
     end_wait(thread); /* This may be a signal handler. */
@@ -99,6 +108,8 @@ static bool is_queued_behind(const struct visit *reader, const struct visit *wri
 
 static bool waits_for(const struct visit *waiter, struct visit *other)
 {
+    if (waiter->wait.kind == WAIT_BARRIER)
+        return false;
     if (waiter->wait.kind == WAIT_JOIN)
         return waiter->wait.joined == other->thread->name;
     other->obstacle = find_obstacle(&waiter->wait.wanted, &other->wait);
@@ -135,6 +146,15 @@ static struct visit *find_cycle(struct visit *start, struct thread *newest, stru
         }
     }
     return NULL;
+}
+
+/* After a walk that found no cycle: the nearest thread that only waits to be woken. */
+static struct visit *find_sleeper(struct visit *start)
+{
+    struct visit *visit = start;
+    while (visit && !visit->wait.needs_waking)
+        visit = visit->next_in_queue;
+    return visit;
 }
 
 static bool has_ended(const struct thread *thread)
@@ -181,7 +201,7 @@ static struct stuck_thread describe(const struct visit *visit)
     return stuck;
 }
 
-static struct deadlock_record *report(const struct visit *last, bool is_recovered)
+static struct deadlock_record *report(const struct visit *last, enum deadlock_kind kind)
 {
     uint32_t length = 0;
     for (const struct visit *visit = last; visit; visit = visit->waiter)
@@ -189,7 +209,7 @@ static struct deadlock_record *report(const struct visit *last, bool is_recovere
     struct deadlock_record *record =
         record_begin(sizeof *record + length * sizeof *record->threads, NULL);
     record->pid = getpid();
-    record->is_recovered = is_recovered;
+    record->kind = kind;
     record->length = length;
     for (const struct visit *visit = last; visit; visit = visit->waiter)
         record->threads[--length] = describe(visit);
@@ -198,11 +218,11 @@ static struct deadlock_record *report(const struct visit *last, bool is_recovere
     return record;
 }
 
-static void end_process(const struct visit *last)
+static void end_process(const struct visit *last, enum deadlock_kind kind)
 {
     if (atomic_flag_test_and_set(&has_reported))
         return;
-    struct deadlock_record *record = report(last, false);
+    struct deadlock_record *record = report(last, kind);
     if (trace->stops)
         return;
     while (!record->is_told)
@@ -219,7 +239,7 @@ static void report_recovery(const struct visit *last)
                          (uintptr_t)visit->wait.wanted.site);
     _Atomic bool *is_known = table_entry(&recovered_deadlocks, key, sizeof *is_known);
     if (!atomic_exchange(is_known, true))
-        report(last, true);
+        report(last, DEADLOCK_RECOVERED);
 }
 
 /* Every thread of a cycle comes to the same choice, and the victim acts on it. */
@@ -250,10 +270,9 @@ static bool settle(const struct thread *thread, const struct visit *last)
         }
     if (!have_stacks(last))
         return false;
-    /* A lock whose holder is gone will not be free at the next try either. */
-    const struct thread *victim = last->wait.kind == WAIT_ENDED ? NULL : choose_victim(last);
+    const struct thread *victim = choose_victim(last);
     if (!victim)
-        end_process(last);
+        end_process(last, DEADLOCK_CYCLE);
     else if (victim == thread)
         report_recovery(last);
     return victim == thread;
@@ -275,13 +294,16 @@ bool look_for_deadlock(struct thread *thread)
     if (!read_wait(thread, &start))
         return false;
     if (is_past_grace(thread) && find_dead_holder(&start, &dead))
-        return settle(thread, &dead);
+        end_process(&dead, DEADLOCK_ORPHANED);
     if (!waits_for_waiter(&start))
         return false;
     struct thread *newest = newest_thread;
     size_t size = (newest->number + 1) * sizeof(struct visit);
     struct visit *visits = map_zeros(size), *last = find_cycle(&start, newest, visits);
     bool is_victim = last && settle(thread, last);
+    const struct visit *sleeper = last || !thread->timeouts ? NULL : find_sleeper(&start);
+    if (sleeper && is_at_standstill(thread) && have_stacks(sleeper))
+        end_process(sleeper, DEADLOCK_STANDSTILL);
     unmap(visits, size);
     return is_victim;
 }

@@ -28,21 +28,19 @@ static inline void restore_errno(const int *kept)
 
 /* start.c: the functions that ours stand in front of. */
 
+/* clang-format off */
 #define EACH_REAL_FUNCTION(X)                                                                      \
-    X(pthread_mutex_init)                                                                          \
-    X(pthread_mutex_destroy)                                                                       \
-    X(pthread_mutex_lock)                                                                          \
-    X(pthread_mutex_trylock)                                                                       \
-    X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock)                  \
-        X(pthread_rwlock_init) X(pthread_rwlock_destroy) X(pthread_rwlock_unlock)                  \
-            X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)     \
-                X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock) \
-                    X(pthread_rwlock_clockrdlock) X(pthread_rwlock_clockwrlock)                    \
-                        X(pthread_spin_init) X(pthread_spin_lock) X(pthread_spin_trylock)          \
-                            X(pthread_spin_unlock) X(pthread_cond_wait) X(pthread_cond_timedwait)  \
-                                X(pthread_cond_clockwait) X(pthread_create) X(pthread_join)        \
-                                    X(pthread_tryjoin_np) X(pthread_timedjoin_np)                  \
-                                        X(pthread_clockjoin_np) X(thrd_create) X(mtx_init)
+    X(pthread_mutex_init) X(pthread_mutex_destroy) X(pthread_mutex_lock)                           \
+    X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)                 \
+    X(pthread_mutex_unlock) X(pthread_rwlock_init) X(pthread_rwlock_destroy)                       \
+    X(pthread_rwlock_unlock) X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock)                  \
+    X(pthread_rwlock_timedrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock)             \
+    X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockrdlock) X(pthread_rwlock_clockwrlock)      \
+    X(pthread_spin_init) X(pthread_spin_lock) X(pthread_spin_trylock) X(pthread_spin_unlock)       \
+    X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) X(pthread_create)     \
+    X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)          \
+    X(thrd_create) X(mtx_init) X(pthread_barrier_init) X(pthread_barrier_wait)
+/* clang-format on */
 
 extern struct real_functions {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -134,6 +132,7 @@ struct wait {
     thread_name joined;
     const struct hold *base, *top;
     uint32_t priority; /* If it can be refused its lock, a random number above zero. */
+    bool needs_waking; /* Nothing but another thread of the process can end it. */
     bool is_held_back; /* By the plan, on its way to the lock. */
 };
 
@@ -163,6 +162,7 @@ struct thread {
     _Atomic uint32_t timeouts;
     struct wait wait;
     struct stack wait_stack;
+    uint64_t waits_hash; /* Of all the threads, when this one last looked. */
 
     void *(*routine)(void *);
     thrd_start_t c11_routine;
@@ -230,6 +230,7 @@ struct annex {
     const void *address;
     uint64_t tag;
     uint32_t traits; /* Those that the lock itself does not show. */
+    bool is_private_barrier;
 };
 struct annex *annex_of(const void *address);
 void begin_life(struct request request);
@@ -269,6 +270,8 @@ int wait_on_condition(struct condition_wait call);
 
 /* monitor.c */
 
+/* Takes the whole stack only if the thread holds a lock. */
+void sketch_stack(struct thread *thread, const void *site);
 void begin_wait(struct thread *thread, struct wait wait);
 void end_wait(struct thread *thread);
 /* Walks the map from the waiting thread. Yields whether it should be refused its lock. */
@@ -276,6 +279,11 @@ bool look_for_deadlock(struct thread *thread);
 /* Blocks as CALLS->block would, but looks for a deadlock now and then. */
 int wait_for_lock(struct thread *thread, const struct hold *wanted, const struct lock_calls *calls);
 void reset_monitor(void);
+
+/* standstill.c */
+
+/* Whether no thread can ever go on. It takes two calls, some time apart, to be sure. */
+bool is_at_standstill(struct thread *walker);
 
 /* callers.c */
 

@@ -7,7 +7,7 @@ struct plan *plan;
 
 struct plan_role *find_role(thread_name name)
 {
-    for (uint32_t i = 0; plan && !plan->takes_any_thread && i < plan->role_count; i++)
+    for (uint32_t i = 0; plan && plan->manner < MANNER_ANY_THREAD && i < plan->role_count; i++)
         if (plan->roles[i].thread == name)
             return &plan->roles[i];
     return NULL;
@@ -43,7 +43,7 @@ void count_polling(int change)
         plan->held_back--;                                                                         \
     } while (0)
 
-/* Threads that play the roles they had in the recording */
+/* Threads that play roles */
 
 static const struct plan_mark *marks_of(const struct plan_role *role)
 {
@@ -62,8 +62,17 @@ static const struct plan_mark *find_mark(const struct plan_role *role, const str
         return NULL;
     const struct plan_mark *marks = marks_of(role);
     for (uint32_t i = role->passed; i < role->mark_count; i++)
-        if (marks[i].key == hold->event.key && marks[i].count == hold->event.count)
+        if (marks[i].key == hold->event.key &&
+            (marks[i].count == hold->event.count || plan->manner == MANNER_ANY_THREAD))
             return &marks[i];
+    return NULL;
+}
+
+static struct plan_role *take_role(const struct hold *hold)
+{
+    for (struct plan_role *role = plan->roles; role < plan->roles + plan->role_count; role++)
+        if (marks_of(role)->key == hold->event.key && !atomic_exchange(&role->is_taken, true))
+            return role;
     return NULL;
 }
 
@@ -167,16 +176,18 @@ static void wait_at_edge(struct thread *thread, const struct hold *hold)
 
 bool is_steered(const struct thread *thread, const struct hold *hold)
 {
-    if (plan->takes_any_thread)
+    if (plan->manner == MANNER_EDGES_ONLY)
         return !plan->is_open && is_at_an_edge(thread, hold);
     return find_mark(thread->role, hold);
 }
 
 void hold_back(struct thread *thread, const struct hold *hold)
 {
+    if (plan->manner == MANNER_ANY_THREAD && !thread->role)
+        thread->role = take_role(hold);
     if (!is_steered(thread, hold))
         return;
-    if (plan->takes_any_thread)
+    if (plan->manner == MANNER_EDGES_ONLY)
         wait_at_edge(thread, hold);
     else
         wait_at_mark(thread->role, find_mark(thread->role, hold));

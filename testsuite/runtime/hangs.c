@@ -67,7 +67,29 @@ SCENE(held_across_fork, "'a' is held by a thread that is gone")
     wait(NULL);
 }
 
+/* No cycle, but nobody is left to wake the holder. */
+THREAD(take_b_to_signal, MEET(); LOCK(b); pthread_cond_signal(&condition))
+SCENE(signaller_locked_out, "thread 1 .* waits to be signalled") { expect_at_barrier(2); TOGETHER(wait_holding_b, take_b_to_signal); }
+THREAD(meet_under_a, LOCK(a); MEET(); UNLOCK(a))
+SCENE(barrier_under_a_lock, "every thread is blocked, so 'a' is never released") { expect_at_barrier(2); TOGETHER(meet_under_a, meet_under_a); }
+
 /* Long waits */
+static int is_woken;
+THREAD(wait_once_holding_b, LOCK(a); LOCK(b); MEET(); while (!is_woken) pthread_cond_wait(&condition, &a); UNLOCK(b); UNLOCK(a))
+THREAD(want_b, MEET(); TOUCH(b))
+static void wake(union sigval unused) { (void)unused; LOCK(a); is_woken = 1; pthread_cond_signal(&condition); UNLOCK(a); }
+SCENE(woken_by_a_timer, "")
+{
+    timer_t timer;
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_THREAD, .sigev_notify_function = wake}, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 700000000}, NULL);
+    expect_at_barrier(2);
+    TOGETHER(wait_once_holding_b, want_b);
+}
+THREAD(doze_holding_b, LOCK(a); LOCK(b); MEET(); struct timespec end; clock_gettime(CLOCK_REALTIME, &end); end.tv_sec++;
+       pthread_cond_timedwait(&condition, &a, &end); UNLOCK(b); UNLOCK(a))
+SCENE(woken_by_a_deadline, "") { expect_at_barrier(2); TOGETHER(doze_holding_b, want_b); }
+
 THREAD(hold_a_long, LOCK(a); MEET(); usleep(700000); UNLOCK(a))
 THREAD(b_then_a, LOCK(b); MEET(); TOUCH(a); UNLOCK(b))
 THREAD(just_b, MEET(); TOUCH(b))

@@ -80,6 +80,22 @@ THREAD(take_job, long job = ((long)arg + getpid()) % 4; LATER(job);
        if (job == 0) NEST(a, b); else if (job == 1) NEST(b, a))
 SCENE(pool_of_workers, "1 1") { TOGETHER(take_job, take_job, take_job, take_job); }
 
+/* Jobs also need both locks on their way, so a thread must be stopped before it has either. */
+static atomic_int next_job;
+THREAD(work_through_jobs, for (int job; (job = next_job++) < 12;) {
+    TOUCH(a); TOUCH(b);
+    if (job == 1) NEST(a, b);
+    if (job == 1) while (next_job < 12) usleep(100);
+    if (job == 9) NEST(b, a);
+    usleep(500); })
+SCENE(queue_of_jobs, "1 1") { TOGETHER(work_through_jobs, work_through_jobs, work_through_jobs, work_through_jobs); }
+
+/* One thread takes a thousand locks in order, and another takes two of them out of it. */
+static pthread_mutex_t stripes[1000];
+THREAD(take_all, for (int i = 0; i < 1000; i++) LOCK(stripes[i]); for (int i = 1000; i--;) UNLOCK(stripes[i]))
+THREAD(take_ends, LATER(2); NEST(stripes[999], stripes[0]))
+SCENE(a_thousand_held, "1 1") { TOGETHER(take_all, take_ends); }
+
 /* Each of many pairs of accounts is a cycle, and all are one fault. */
 static pthread_mutex_t accounts[12];
 THREAD(transfer_at_random, unsigned seed = (unsigned)(long)arg; LATER(seed);

@@ -4,7 +4,7 @@
 
 enum {
     SAMPLE_MS = 2,
-    /* When any thread may play a role, the wrong one may be stopped. So stalls are paid for out of
+    /* Where only the edges are known, the wrong one may be stopped. So stalls are paid for out of
        an allowance, the slow kind dearly, and each lets one thread go on. */
     ALLOWANCE = 30,
     OVERDUE_COST = 15,
@@ -48,7 +48,7 @@ static enum outcome judge_stall(struct attempt *attempt, enum stall stall)
     if (!plan->held_back)
         return OUTCOME_STRAYED;
     attempt->allowance -= stall == STALL_BLOCKED ? 1 : OVERDUE_COST;
-    if (!plan->takes_any_thread || attempt->allowance <= 0)
+    if (plan->manner != MANNER_EDGES_ONLY || attempt->allowance <= 0)
         return stall == STALL_BLOCKED ? OUTCOME_BLOCKED : OUTCOME_OVERDUE;
     plan->passes++;
     plan->steps++;

@@ -62,7 +62,7 @@ static void begin_role(struct planner *planner, struct role *role, const struct 
     const struct hold_timing *timing = witness->wanted->record->timing;
     *role = (struct role){witness, map_new(planner->arena), map_new(planner->arena), .start = NULL};
     role->end = point_of(planner, role, timing->event);
-    if (planner->manner == MANNER_FROM_START)
+    if (planner->manner != MANNER_WHOLE_RUN)
         role->start = point_of(planner, role, timing->start);
     list_each (use, witness->wanted->thread->uses) {
         const struct use_record *record = use->record;
@@ -239,8 +239,8 @@ static struct plan *write_roles(struct recording *rerun, const struct ring *ring
 struct plan *write_plan(struct recording *rerun, const struct ring *ring, enum manner manner)
 {
     struct plan *plan = write_roles(rerun, ring);
-    plan->takes_any_thread = manner == MANNER_ANY_THREAD;
-    if (plan->takes_any_thread)
+    plan->manner = manner;
+    if (manner == MANNER_EDGES_ONLY)
         return plan;
     struct planner planner = {.arena = rerun->arena,
                               .manner = manner,

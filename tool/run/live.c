@@ -68,7 +68,7 @@ static int add_thread(Dwfl_Thread *thread, void *data)
     const struct stuck_thread *stuck = find_stuck(survey->deadlock, dwfl_thread_tid(thread));
     if (stuck && stack_at(survey->recording, stuck->stack)->depth > 1)
         return DWARF_CB_OK;
-    survey->current = (struct crowd){.label = stuck ? "the condition wait is" : NULL};
+    survey->current = (struct crowd){.label = stuck ? "that wait is" : NULL};
     dwfl_thread_getframes(thread, add_frame, survey);
     if (!survey->current.depth)
         return DWARF_CB_OK;

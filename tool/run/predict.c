@@ -10,14 +10,21 @@
 
 #include <stdlib.h>
 
-/* Judging a pair of edges takes as long as their threads hold locks, and a thread that holds N
-   locks has made N * N / 2 edges. These bound both, for programs that hold thousands. */
-enum { MOST_EDGES = 5000000, MOST_WORK = 1000000000, MOST_RINGS = 8 };
+/* A thread that holds N locks has made N * N / 2 edges, and judging a pair of them takes N steps.
+   For programs that hold thousands, the edges from far down are rationed, and so are the steps. */
+enum { NEAR_HOLDS = 16, MOST_FAR_EDGES = 20000, MOST_WORK = 300000000, MOST_RINGS = 8 };
+
+/* Enough to tell whether it has a member other than a given thread. */
+struct thread_set {
+    const struct run_thread *first;
+    bool has_more;
+};
 
 /* Within one epoch, since no cycle spans two. */
 struct run_lock {
     uint32_t node;
     bool is_handed_over;
+    struct thread_set waiters, holders;
     /* Whose locks are marked, when looking for a gate. */
     const struct run_hold *marked_for;
     bool is_marked_exclusive;
@@ -27,7 +34,7 @@ struct predictor {
     struct recording *recording;
     struct arena *arena;
     struct map *locks;
-    uint32_t node_count;
+    uint32_t node_count, far_edges;
     LIST(struct cycle_edge) edges;
     const struct run_hold *marked, *left_out, *unjudged;
     int64_t work_left;
@@ -55,6 +62,17 @@ static int compare_offset(const void *offset, const void *hold)
     return (a > b) - (a < b);
 }
 
+static void add_member(struct thread_set *set, const struct run_thread *thread)
+{
+    set->first = set->first ? set->first : thread;
+    set->has_more |= set->first != thread;
+}
+
+static bool has_other(const struct thread_set *set, const struct run_thread *thread)
+{
+    return set->has_more || (set->first && set->first != thread);
+}
+
 static void link_holds(struct predictor *predictor)
 {
     struct run_hold *holds = predictor->recording->holds.at;
@@ -62,6 +80,10 @@ static void link_holds(struct predictor *predictor)
         hold->lock = lock_of(predictor, hold);
         hold->outer = bsearch(&hold->record->outer, holds, (size_t)(hold - holds), sizeof *holds,
                               compare_offset);
+        if (hold->outer)
+            add_member(&hold->outer->lock->holders, hold->thread);
+        if (hold->record->stack)
+            add_member(&hold->lock->waiters, hold->thread);
     }
 }
 
@@ -85,13 +107,14 @@ static struct components find_parts(struct predictor *predictor)
 static void add_edges(struct predictor *predictor, const struct components *parts,
                       const struct run_hold *wanted)
 {
-    uint32_t part = parts->of_node[wanted->lock->node];
+    uint32_t part = parts->of_node[wanted->lock->node], distance = 0;
     /* The holds that lie between two of one part are in that part too. */
     for (const struct run_hold *held = wanted->outer;
          held && parts->of_node[held->lock->node] == part; held = held->outer) {
-        if (held->lock->is_handed_over)
+        distance++;
+        if (held->lock->is_handed_over || !has_other(&held->lock->waiters, wanted->thread))
             continue;
-        if (predictor->edges.count == MOST_EDGES) {
+        if (distance > NEAR_HOLDS && ++predictor->far_edges > MOST_FAR_EDGES) {
             predictor->left_out = wanted;
             return;
         }
@@ -252,7 +275,8 @@ struct forecast predict(struct recording *recording)
     link_holds(&predictor);
     struct components parts = find_parts(&predictor);
     list_each (hold, recording->holds)
-        if (hold->record->stack && !hold->lock->is_handed_over)
+        if (hold->record->stack && !hold->lock->is_handed_over &&
+            has_other(&hold->lock->holders, hold->thread))
             add_edges(&predictor, &parts, hold);
     /* Where cycles are too many to list, one through each step still shows every fault. */
     const struct run_hold *unfinished = search(&predictor, true) ? search(&predictor, false) : NULL;

@@ -143,7 +143,10 @@ void add_stack_notes(struct finding *finding, const frame_list *frames, const ch
     if (!frames->count)
         finding_add_note(finding, 0, "%s", text);
     list_each (frame, *frames)
-        finding_add_note(finding, frame->site, "%s%s", frame == frames->at ? text : "  called",
+        finding_add_note(finding, frame->site, "%s%s",
+                         frame == frames->at ? text
+                         : frame->function   ? "  called"
+                                             : "  called here",
                          in_function(frame));
 }
 
@@ -160,6 +163,10 @@ static const char *spell_wait(const struct ring *ring, uint32_t index)
         return "has ended, or was left behind by a fork";
     if (stuck->kind == WAIT_JOIN)
         return text_format("waits to join %s", spell_thread(ring, next));
+    if (stuck->kind == WAIT_BARRIER)
+        return "waits at a barrier";
+    if (ring->kind == DEADLOCK_STANDSTILL && index + 1 == ring->length)
+        return "waits to be signalled";
     if (stuck->kind == WAIT_CONDITION)
         return text_format("needs %s back to end a condition wait", lock);
     bool is_queued = stuck->wanted_traits & TRAIT_SHARED &&
@@ -190,8 +197,11 @@ static void describe_thread(struct finding *finding, const struct ring *ring, ui
 static const char *spell_fault(const struct ring *ring)
 {
     const struct stuck_thread *first = &ring->threads[0];
-    if (ring->threads[ring->length - 1].kind == WAIT_ENDED)
+    if (ring->kind == DEADLOCK_ORPHANED)
         return text_format("%s is held by a thread that is gone", spell_lock(&first->wanted));
+    if (ring->kind == DEADLOCK_STANDSTILL)
+        return text_format("every thread is blocked, so %s is never released",
+                           spell_lock(&first->wanted));
     if (ring->length == 1)
         return text_format("a thread waits for %s, which it holds", spell_lock(&first->wanted));
     return spell_ring(ring);

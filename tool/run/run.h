@@ -96,7 +96,7 @@ location locate_in_file(const char *path, uint64_t address);
 const char *module_path(location where);
 /* Innermost first: more than one where calls are inlined, and never none. */
 const frame_list *frames_returning_to(location where);
-/* The frames that are the program's own, and not those that start it or its threads. */
+/* Without those of the C library, of ours, and of system headers. */
 frame_list user_frames(struct arena *arena, const location *returns, uint32_t depth);
 /* The innermost that is not in a system header. */
 site_id chief_site(const frame_list *frames);
@@ -120,6 +120,7 @@ struct ring {
     const struct recording *recording;
     uint32_t length;
     const struct stuck_thread *threads;
+    enum deadlock_kind kind;
     const struct witness *const *witnesses; /* Null for a real one. */
     /* Two rings are one fault if they have the same locks, or the same code and kinds of lock. */
     uint64_t lock_key, code_key;
@@ -219,13 +220,6 @@ struct run record_run(struct session *session);
 void mark_happened(const struct session *session, const struct forecast *forecast);
 
 /* constraints.c */
-
-enum manner {
-    MANNER_FROM_START, /* The threads first meet at their nearest scheduling points. */
-    MANNER_WHOLE_RUN,  /* They do not, since one may need another to get that far. */
-    MANNER_ANY_THREAD, /* Work may go to other threads than it did when recorded. */
-    MANNER_COUNT
-};
 
 /* Writes it into RERUN's trace. Null if the constraints contradict each other. */
 struct plan *write_plan(struct recording *rerun, const struct ring *ring, enum manner manner);

@@ -18,11 +18,12 @@ struct run new_run(const struct session *session)
 static void report_deadlock(const struct session *session, const struct ring *ring,
                             const struct deadlock_record *deadlock)
 {
-    const char *verdict = deadlock->is_recovered ? "deadlock, recovered"
-                          : session->confirms    ? "deadlock confirmed"
-                                                 : "deadlock";
+    bool is_recovered = ring->kind == DEADLOCK_RECOVERED;
+    const char *verdict = is_recovered        ? "deadlock, recovered"
+                          : session->confirms ? "deadlock confirmed"
+                                              : "deadlock";
     struct finding *finding = describe_ring(ring, TAG_DEADLOCK, verdict);
-    if (deadlock->is_recovered)
+    if (is_recovered)
         finding_add_note(finding, finding->site, "this call was chosen to fail with EDEADLK");
     else
         describe_other_threads(finding, ring->recording, deadlock);
@@ -34,8 +35,7 @@ static struct ring ring_of(const struct recording *recording,
                            const struct deadlock_record *deadlock)
 {
     uint32_t first = 0, least = UINT32_MAX, length = deadlock->length;
-    bool is_fixed = deadlock->is_recovered || deadlock->threads[length - 1].kind == WAIT_ENDED;
-    for (uint32_t i = 0; i < length && !is_fixed; i++) {
+    for (uint32_t i = 0; i < length && deadlock->kind == DEADLOCK_CYCLE; i++) {
         const struct run_thread *thread = thread_named(recording, deadlock->threads[i].thread);
         if (thread && thread->number < least) {
             least = thread->number;
@@ -45,7 +45,9 @@ static struct ring ring_of(const struct recording *recording,
     struct stuck_thread *threads = NEW_ARRAY(lasting(), struct stuck_thread, length);
     for (uint32_t i = 0; i < length; i++)
         threads[i] = deadlock->threads[(first + i) % length];
-    return make_ring(recording, threads, length);
+    struct ring ring = make_ring(recording, threads, length);
+    ring.kind = deadlock->kind;
+    return ring;
 }
 
 bool attend_to_deadlocks(struct session *session, struct run *run)
@@ -62,7 +64,7 @@ bool attend_to_deadlocks(struct session *session, struct run *run)
             report_deadlock(session, &ring, deadlock);
         add_fault(session->faults, &ring, session);
         list_push(lasting(), &session->deadlocks, ring);
-        if (session->stops && !deadlock->is_recovered) {
+        if (session->stops && ring.kind != DEADLOCK_RECOVERED) {
             inform(0,
                    "the program is left deadlocked: attach with 'gdb -p %d', or end it with Ctrl-C",
                    deadlock->pid);

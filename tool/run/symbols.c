@@ -2,6 +2,7 @@
    about, and each answer is kept. */
 #include "run.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <gnu/lib-names.h>
@@ -65,10 +66,14 @@ static Dwfl_Module *symbols_of(location where)
     return module->symbols;
 }
 
-static const char *demangle(const char *symbol)
+/* Compilers tell copies apart with dots. GCC has "work.constprop.0" and, for a function's own
+   variable, "lock.0"; Clang calls that "function.lock". */
+static const char *demangle(const char *symbol, bool is_variable)
 {
+    const char *dot = strchr(symbol, '.');
+    if (is_variable && dot && !isdigit((unsigned char)dot[1]) && !strstr(dot, ".lto_priv"))
+        symbol = dot + 1;
     char *plain = cplus_demangle_v3(symbol, DMGL_NO_OPTS);
-    /* GCC's suffixes, as in "lock.0" and "work.constprop.0". */
     const char *name =
         plain ? text_format("%s", plain) : arena_text(lasting(), symbol, strcspn(symbol, ".@"));
     free(plain);
@@ -79,7 +84,7 @@ const char *routine_name(location where)
 {
     Dwfl_Module *symbols = symbols_of(where);
     const char *name = symbols ? dwfl_module_addrname(symbols, (uint32_t)where) : NULL;
-    return name ? demangle(name) : NULL;
+    return name ? demangle(name, false) : NULL;
 }
 
 /* Code */
@@ -135,16 +140,20 @@ static site_id add_inlined_frames(frame_list *frames, Dwarf_Die *unit, Dwarf_Add
     return site;
 }
 
+/* libdw's own search needs .debug_aranges, which Clang does not write. */
 static site_id find_source(frame_list *frames, Dwfl_Module *symbols, Dwarf_Addr address)
 {
     Dwarf_Addr bias;
-    Dwarf_Die *unit = symbols ? dwfl_module_addrdie(symbols, address, &bias) : NULL;
-    Dwfl_Line *row = unit ? dwfl_module_getsrc(symbols, address) : NULL;
-    if (!row)
-        return 0;
-    int line, column;
-    const char *file = dwfl_lineinfo(row, NULL, &line, &column, NULL, NULL);
-    return add_inlined_frames(frames, unit, address - bias, source_site(unit, file, line, column));
+    for (Dwarf_Die *unit = NULL; symbols && (unit = dwfl_module_nextcu(symbols, unit, &bias));) {
+        Dwarf_Line *row =
+            dwarf_haspc(unit, address - bias) > 0 ? dwarf_getsrc_die(unit, address - bias) : NULL;
+        int line, column;
+        if (row && !dwarf_lineno(row, &line) && !dwarf_linecol(row, &column))
+            return add_inlined_frames(
+                frames, unit, address - bias,
+                source_site(unit, dwarf_linesrc(row, NULL, NULL), line, column));
+    }
+    return 0;
 }
 
 const frame_list *frames_returning_to(location where)
@@ -168,6 +177,12 @@ static bool is_plumbing(location where)
     return !strcmp(name, LIBC_SO) || !strcmp(name, LIBRARY_NAME);
 }
 
+static bool is_in_system_header(const struct frame *frame)
+{
+    static const char headers[] = "/usr/include/";
+    return frame->site && !strncmp(locate(frame->site).file, headers, sizeof headers - 1);
+}
+
 frame_list user_frames(struct arena *arena, const location *returns, uint32_t depth)
 {
     frame_list frames = {0};
@@ -175,7 +190,8 @@ frame_list user_frames(struct arena *arena, const location *returns, uint32_t de
         if (is_plumbing(returns[i]))
             continue;
         list_each (frame, *frames_returning_to(returns[i])) {
-            list_push(arena, &frames, *frame);
+            if (!is_in_system_header(frame))
+                list_push(arena, &frames, *frame);
             if (frame->function && !strcmp(frame->function, "main"))
                 return frames;
         }
@@ -185,10 +201,8 @@ frame_list user_frames(struct arena *arena, const location *returns, uint32_t de
 
 site_id chief_site(const frame_list *frames)
 {
-    static const char system_headers[] = "/usr/include/";
     list_each (frame, *frames)
-        if (frame->site &&
-            strncmp(locate(frame->site).file, system_headers, sizeof system_headers - 1) != 0)
+        if (frame->site && !is_in_system_header(frame))
             return frame->site;
     return frames->count ? frames->at[0].site : 0;
 }
@@ -205,7 +219,7 @@ static void name_variable(struct variable_name *name, location where)
                 : NULL;
     if (!symbol || offset >= entry.st_size)
         return;
-    name->symbol = name->path = demangle(symbol);
+    name->symbol = name->path = demangle(symbol, true);
     struct module *module = module_of(where);
     if (!module->variables)
         module->variables = index_variables(symbols);
