@@ -195,7 +195,8 @@ static uint32_t number_marks(const struct planner *planner, struct plan *plan)
     return needs;
 }
 
-static void write_marks(const struct planner *planner, struct recording *rerun, struct plan *plan)
+static void write_marks(const struct planner *planner, struct run_recording *rerun,
+                        struct plan *plan)
 {
     struct plan_need *needs =
         recording_reserve(rerun, number_marks(planner, plan) * sizeof *needs, &plan->needs);
@@ -218,7 +219,7 @@ static void write_marks(const struct planner *planner, struct recording *rerun, 
         }
 }
 
-static struct plan *write_roles(struct recording *rerun, const struct ring *ring)
+static struct plan *write_roles(struct run_recording *rerun, const struct ring *ring)
 {
     struct plan *plan = recording_reserve(rerun, sizeof *plan + ring->length * sizeof *plan->roles,
                                           &rerun->header->plan);
@@ -236,7 +237,7 @@ static struct plan *write_roles(struct recording *rerun, const struct ring *ring
     return plan;
 }
 
-struct plan *write_plan(struct recording *rerun, const struct ring *ring, enum manner manner)
+struct plan *write_plan(struct run_recording *rerun, const struct ring *ring, enum manner manner)
 {
     struct plan *plan = write_roles(rerun, ring);
     plan->manner = manner;

@@ -15,7 +15,7 @@ struct crowd {
 };
 
 struct survey {
-    const struct recording *recording;
+    const struct run_recording *recording;
     const struct deadlock_record *deadlock;
     Dwfl *process;
     struct crowd current;
@@ -94,7 +94,7 @@ static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name,
     return -1;
 }
 
-void describe_other_threads(struct finding *finding, const struct recording *recording,
+void describe_other_threads(struct finding *finding, const struct run_recording *recording,
                             const struct deadlock_record *deadlock)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,

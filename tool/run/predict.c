@@ -31,7 +31,7 @@ struct run_lock {
 };
 
 struct predictor {
-    struct recording *recording;
+    struct run_recording *recording;
     struct arena *arena;
     struct map *locks;
     uint32_t node_count, far_edges;
@@ -265,7 +265,7 @@ static const struct run_hold *search(struct predictor *predictor, bool finds_all
     return predictor->unjudged;
 }
 
-struct forecast predict(struct recording *recording)
+struct forecast predict(struct run_recording *recording)
 {
     struct arena *arena = arena_new();
     struct predictor predictor = {.recording = recording,

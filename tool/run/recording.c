@@ -13,7 +13,7 @@
 
 enum { FIRST_VIEW_SIZE = 1 << 20, WRITER_PATIENCE_MS = 500 };
 
-static char *view_up_to(struct recording *recording, uint64_t end)
+static char *view_up_to(struct run_recording *recording, uint64_t end)
 {
     uint32_t count = recording->views.count;
     if (count && recording->views.at[count - 1].size >= end)
@@ -28,7 +28,7 @@ static char *view_up_to(struct recording *recording, uint64_t end)
     return start;
 }
 
-struct recording *recording_new(void)
+struct run_recording *recording_new(void)
 {
     struct rlimit most;
     getrlimit(RLIMIT_FSIZE, &most);
@@ -37,12 +37,12 @@ struct recording *recording_new(void)
         give_up("cannot make a trace: the limit on the size of files is too low");
 
     struct arena *arena = arena_new();
-    struct recording *recording = NEW(arena, struct recording);
-    *recording = (struct recording){.arena = arena,
-                                    .file = memfd_create(TRACE_NAME, MFD_CLOEXEC),
-                                    .cursor = sizeof(struct trace_header),
-                                    .threads = map_new(arena),
-                                    .handed_over = map_new(arena)};
+    struct run_recording *recording = NEW(arena, struct run_recording);
+    *recording = (struct run_recording){.arena = arena,
+                                        .file = memfd_create(TRACE_NAME, MFD_CLOEXEC),
+                                        .cursor = sizeof(struct trace_header),
+                                        .threads = map_new(arena),
+                                        .handed_over = map_new(arena)};
     if (recording->file < 0 || ftruncate(recording->file, capacity))
         give_up("cannot make a trace: %s", strerror(errno));
     struct trace_header *header = (struct trace_header *)view_up_to(recording, 0);
@@ -54,7 +54,7 @@ struct recording *recording_new(void)
     return recording;
 }
 
-void recording_free(struct recording *recording)
+void recording_free(struct run_recording *recording)
 {
     list_each (view, recording->views)
         munmap(view->start, view->size);
@@ -62,7 +62,7 @@ void recording_free(struct recording *recording)
     arena_free(recording->arena);
 }
 
-void *recording_reserve(struct recording *recording, size_t size, uint32_t *offset)
+void *recording_reserve(struct run_recording *recording, size_t size, uint32_t *offset)
 {
     *offset = (uint32_t)recording->cursor;
     recording->cursor += trace_aligned(size);
@@ -72,7 +72,7 @@ void *recording_reserve(struct recording *recording, size_t size, uint32_t *offs
     return view_up_to(recording, recording->cursor) + *offset;
 }
 
-const struct stack_record *stack_at(const struct recording *recording, uint32_t offset)
+const struct stack_record *stack_at(const struct run_recording *recording, uint32_t offset)
 {
     static const struct stack_record none;
     if (!offset || offset + sizeof none > recording->cursor)
@@ -82,7 +82,7 @@ const struct stack_record *stack_at(const struct recording *recording, uint32_t 
     return stack->head.kind == RECORD_STACK && stack->depth <= TRACE_FRAMES ? stack : &none;
 }
 
-struct run_thread *thread_named(const struct recording *recording, thread_name name)
+struct run_thread *thread_named(const struct run_recording *recording, thread_name name)
 {
     return map_get(recording->threads, AS_KEY(name));
 }
@@ -94,7 +94,7 @@ uint64_t lock_identity(const struct run_thread *user, const struct trace_lock *l
 
 /* Threads and their segments */
 
-static void begin_segment(struct recording *recording, struct run_thread *thread,
+static void begin_segment(struct run_recording *recording, struct run_thread *thread,
                           const struct segment *other)
 {
     struct epoch *epoch = thread->process->epoch;
@@ -104,7 +104,7 @@ static void begin_segment(struct recording *recording, struct run_thread *thread
     thread->segment = segment;
 }
 
-static void read_thread(struct recording *recording, const struct thread_record *record)
+static void read_thread(struct run_recording *recording, const struct thread_record *record)
 {
     struct run_thread *first = thread_named(recording, record->process);
     struct run_thread *parent = thread_named(recording, record->parent);
@@ -125,7 +125,7 @@ static void read_thread(struct recording *recording, const struct thread_record 
         begin_segment(recording, parent, NULL);
 }
 
-static void read_join(struct recording *recording, struct run_thread *thread,
+static void read_join(struct run_recording *recording, struct run_thread *thread,
                       const struct join_record *record)
 {
     const struct run_thread *joined = thread_named(recording, record->joined);
@@ -139,7 +139,7 @@ static void read_join(struct recording *recording, struct run_thread *thread,
 
 /* Records */
 
-static size_t least_size(const struct recording *recording, const struct record *record)
+static size_t least_size(const struct run_recording *recording, const struct record *record)
 {
     const struct deadlock_record *deadlock = (const void *)record;
     switch (record->kind) {
@@ -165,7 +165,7 @@ static size_t least_size(const struct recording *recording, const struct record 
 }
 
 /* These all begin with their thread's name. */
-static void read_action(struct recording *recording, const void *record, uint32_t offset)
+static void read_action(struct run_recording *recording, const void *record, uint32_t offset)
 {
     const struct handover_record *action = record;
     struct run_thread *thread = thread_named(recording, action->thread);
@@ -182,7 +182,7 @@ static void read_action(struct recording *recording, const void *record, uint32_
         *map_slot(recording->handed_over, AS_KEY(lock_identity(thread, &action->lock))) = thread;
 }
 
-static void read_record(struct recording *recording, struct record *record, uint32_t offset)
+static void read_record(struct run_recording *recording, struct record *record, uint32_t offset)
 {
     if (record->size < least_size(recording, record))
         return;
@@ -208,7 +208,7 @@ static void await_writer(const struct record *record)
         nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
 }
 
-void recording_read(struct recording *recording)
+void recording_read(struct run_recording *recording)
 {
     uint64_t end = recording->header->used;
     bool is_full = end > recording->header->capacity;

@@ -65,7 +65,7 @@ static int compare_hashes(const void *left, const void *right)
 }
 
 /* The code is taken as a set: a table of five philosophers has the same fault as one of three. */
-struct ring make_ring(const struct recording *recording, const struct stuck_thread *threads,
+struct ring make_ring(const struct run_recording *recording, const struct stuck_thread *threads,
                       uint32_t length)
 {
     struct ring ring = {.recording = recording, .length = length, .threads = threads};

@@ -55,7 +55,7 @@ struct run_hold {
     struct run_lock *lock;
 };
 
-struct recording {
+struct run_recording {
     struct arena *arena;
     int file;
     struct trace_header *header;
@@ -72,14 +72,14 @@ struct recording {
     LIST(struct deadlock_record *) deadlocks;
 };
 
-struct recording *recording_new(void);
-void recording_free(struct recording *recording);
+struct run_recording *recording_new(void);
+void recording_free(struct run_recording *recording);
 /* Takes in the records that have been added since the last call. */
-void recording_read(struct recording *recording);
+void recording_read(struct run_recording *recording);
 /* Zeroed room in the trace, before the program starts. */
-void *recording_reserve(struct recording *recording, size_t size, uint32_t *offset);
-const struct stack_record *stack_at(const struct recording *recording, uint32_t offset);
-struct run_thread *thread_named(const struct recording *recording, thread_name name);
+void *recording_reserve(struct run_recording *recording, size_t size, uint32_t *offset);
+const struct stack_record *stack_at(const struct run_recording *recording, uint32_t offset);
+struct run_thread *thread_named(const struct run_recording *recording, thread_name name);
 uint64_t lock_identity(const struct run_thread *user, const struct trace_lock *lock);
 
 /* symbols.c and variables.c */
@@ -117,7 +117,7 @@ const char *spell_member(struct variable_index *index, uint64_t address, uint64_
 /* rings.c: cycles of threads, predicted or real. */
 
 struct ring {
-    const struct recording *recording;
+    const struct run_recording *recording;
     uint32_t length;
     const struct stuck_thread *threads;
     enum deadlock_kind kind;
@@ -126,7 +126,7 @@ struct ring {
     uint64_t lock_key, code_key;
 };
 
-struct ring make_ring(const struct recording *recording, const struct stuck_thread *threads,
+struct ring make_ring(const struct run_recording *recording, const struct stuck_thread *threads,
                       uint32_t length);
 /* A set of faults is a map with an entry for each key. */
 void *find_fault(struct map *faults, const struct ring *ring);
@@ -141,7 +141,7 @@ void add_stack_notes(struct finding *finding, const frame_list *frames, const ch
 /* live.c */
 
 /* Adds the stacks that the library could not take, if the system lets us look at the process. */
-void describe_other_threads(struct finding *finding, const struct recording *recording,
+void describe_other_threads(struct finding *finding, const struct run_recording *recording,
                             const struct deadlock_record *deadlock);
 
 /* predict.c */
@@ -161,7 +161,7 @@ struct forecast {
     finding_list limits;
 };
 
-struct forecast predict(struct recording *recording);
+struct forecast predict(struct run_recording *recording);
 
 /* program.c */
 
@@ -175,7 +175,7 @@ struct program_call prepare_call(char **arguments);
 /* launch.c */
 
 struct run {
-    struct recording *recording;
+    struct run_recording *recording;
     int input;     /* The program's standard input, or -1 for ours. */
     bool is_rerun; /* Silenced, and in a process group of its own. */
     pid_t pid;
@@ -222,7 +222,7 @@ void mark_happened(const struct session *session, const struct forecast *forecas
 /* constraints.c */
 
 /* Writes it into RERUN's trace. Null if the constraints contradict each other. */
-struct plan *write_plan(struct recording *rerun, const struct ring *ring, enum manner manner);
+struct plan *write_plan(struct run_recording *rerun, const struct ring *ring, enum manner manner);
 
 /* stall.c */
 
@@ -244,7 +244,7 @@ enum stall sample_stall(struct stall_watch *watch, const struct plan *plan);
 
 /* statics.c */
 
-void judge_static_findings(const struct session *session, const struct recording *recording);
+void judge_static_findings(const struct session *session, const struct run_recording *recording);
 
 /* confirm.c */
 

@@ -31,7 +31,7 @@ static void report_deadlock(const struct session *session, const struct ring *ri
 }
 
 /* Every thread may be the one to find a ring, but the report should always read the same. */
-static struct ring ring_of(const struct recording *recording,
+static struct ring ring_of(const struct run_recording *recording,
                            const struct deadlock_record *deadlock)
 {
     uint32_t first = 0, least = UINT32_MAX, length = deadlock->length;
@@ -52,7 +52,7 @@ static struct ring ring_of(const struct recording *recording,
 
 bool attend_to_deadlocks(struct session *session, struct run *run)
 {
-    struct recording *recording = run->recording;
+    struct run_recording *recording = run->recording;
     recording_read(recording);
     bool are_any = run->deadlocks_seen < recording->deadlocks.count;
     while (run->deadlocks_seen < recording->deadlocks.count) {

@@ -57,7 +57,7 @@ static void judge_all(const struct session *session, char *const *paths, uint32_
             judge(session, *finding);
 }
 
-void judge_static_findings(const struct session *session, const struct recording *recording)
+void judge_static_findings(const struct session *session, const struct run_recording *recording)
 {
     LIST(char *) paths = {0};
     struct map *seen = map_new_by_text(lasting());
