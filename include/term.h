@@ -141,6 +141,8 @@ term term_substitute(term shape, const term *arguments, uint32_t count);
 
 /* The type of what ADDRESS points at, or null. */
 struct ir_type *term_pointee(term address);
+/* Whether ADDRESS, a field or an index, leaves what its base points at, as container_of does. */
+bool term_steps_out(term address);
 /* The declaration of the variable or field whose address this is, through array elements. */
 struct ir_decl *term_decl(term address);
 /* The function that POINTER is the address of, or null. */

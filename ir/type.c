@@ -82,6 +82,18 @@ struct ir_type *term_pointee(term address)
     }
 }
 
+bool term_steps_out(term address)
+{
+    int64_t offset;
+    if (address->kind == TERM_INDEX)
+        return address->number == 1 && term_is_constant(address->right, &offset) && offset < 0 &&
+               (!term_pointee(address->left) ||
+                type_element(term_pointee(address->left))->size != 1);
+    struct ir_type *inner = term_pointee(address->left);
+    return inner && inner != address->decl->parent && type_is_record(inner) && inner->size &&
+           inner->size < address->decl->parent->size;
+}
+
 struct ir_decl *term_decl(term address)
 {
     while (address->kind == TERM_NAMED || address->kind == TERM_INDEX)

@@ -99,19 +99,6 @@ static void meet_pointer(struct walk *walk, struct ir_decl *decl, term owner, te
         demand(walk, decl, &discipline->pointee_guards, owner, data);
 }
 
-/* Whether ADDRESS steps out of what its base points at, as container_of does. */
-static bool steps_out(term address)
-{
-    int64_t offset;
-    if (address->kind == TERM_INDEX)
-        return address->number == 1 && term_is_constant(address->right, &offset) && offset < 0 &&
-               (!term_pointee(address->left) ||
-                type_element(term_pointee(address->left))->size != 1);
-    struct ir_type *inner = term_pointee(address->left);
-    return inner && inner != address->decl->parent && type_is_record(inner) && inner->size &&
-           inner->size < address->decl->parent->size;
-}
-
 /* Returns the pointer at which the walk ends, or null if it leaves its object. */
 static term walk_outwards(struct walk *walk, term data)
 {
@@ -125,7 +112,7 @@ static term walk_outwards(struct walk *walk, term data)
             meet_data(walk, at->decl, at->left, data);
             /* fall through */
         case TERM_INDEX:
-            if (steps_out(at))
+            if (term_steps_out(at))
                 return NULL;
             break;
         case TERM_GLOBAL:

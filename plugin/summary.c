@@ -194,6 +194,10 @@ void finish_summary(struct solver *solver)
     list_each (step, solver->summary->steps)
         if (step->kind == STEP_CALL && step->insn && !solver->options->records_accesses)
             trim_arguments(step);
+    if (solver->options->records_accesses)
+        list_each (object, solver->torn_down)
+            if ((*object)->kind != TERM_GLOBAL)
+                list_push(lasting(), &solver->summary->torn_down, *object);
     place_steps(solver);
     find_merges(solver);
 }

@@ -77,6 +77,12 @@ static void add_cover(struct gatherer *gatherer, struct datum *datum, enum guard
 static term own_lock_of(term field, term lock)
 {
     struct ir_type *record = field->decl->parent;
+    term around = term_bare(field->left);
+    /* The members of an anonymous struct are siblings of those around it. */
+    term outer =
+        around->kind == TERM_FIELD && !around->decl->name ? own_lock_of(around, lock) : NULL;
+    if (outer)
+        return term_substitute(outer, (term[]){term_outer(term_param(0), around->decl)}, 1);
     term own = lock_relative_to(lock, field->left, 0);
     /* The compiler may have folded the address of a first member into its struct's. */
     if (own && own->kind == TERM_PARAM && !type_is_lock(record)) {
@@ -150,20 +156,9 @@ static void add_use(struct gatherer *gatherer, struct datum *datum, term at, usu
         list_push(gatherer->arena, &use->covers, *cover);
 }
 
-/* Whether ADDRESS leaves what its base points at, as container_of does. */
-static bool steps_out(term address)
-{
-    int64_t offset;
-    if (address->kind == TERM_INDEX)
-        return address->number == 1 && term_is_constant(address->right, &offset) && offset < 0;
-    struct ir_type *inner = term_pointee(address->left);
-    return inner && type_is_record(inner) && inner->size &&
-           inner->size < address->decl->parent->size;
-}
-
 static term skip_indices(term address)
 {
-    while (address->kind == TERM_NAMED || (address->kind == TERM_INDEX && !steps_out(address)))
+    while (address->kind == TERM_NAMED || (address->kind == TERM_INDEX && !term_steps_out(address)))
         address = address->left;
     return address;
 }
@@ -185,7 +180,7 @@ static struct datum *add_uses(struct gatherer *gatherer, term address, usual_lis
     if (!holds_data(at))
         return NULL;
     model.address = address;
-    if (at->kind == TERM_FIELD && !is_pointee && !steps_out(at))
+    if (at->kind == TERM_FIELD && !is_pointee && !term_steps_out(at))
         model.outer = add_uses(gatherer, at->left, locks, model);
     struct datum *datum = datum_of(gatherer, at->decl, is_pointee);
     add_use(gatherer, datum, at, locks, model);

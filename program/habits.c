@@ -12,7 +12,7 @@ enum { MOST_VISITS = 8, MOST_CANDIDATES = 64 };
 struct node {
     struct habit habit;
     struct ir_function *function;
-    LIST(const struct call *) callers, calls;
+    LIST(const struct call *) calls;
     uint32_t index, visits;
     bool is_main, is_entry, is_known, is_queued;
 };
@@ -254,13 +254,13 @@ static bool hold_vote(struct habits *habits, struct node *node)
 {
     ballot_list ballots = {0};
     usual_list candidates = {0};
-    list_each (call, node->callers)
+    list_each (call, node->habit.callers)
         if (node_of(habits, (*call)->caller->function)->is_known)
             list_push(habits->arena, &ballots, ballot_of(habits, *call));
     bool is_closed = ballots.count && !node->is_entry;
     struct habit habit = {.private_params = is_closed ? UINT32_MAX : 0,
                           .is_alone = is_closed || node->is_main,
-                          .is_called = node->callers.count};
+                          .callers = node->habit.callers};
     list_each (ballot, ballots) {
         habit.private_params &= ballot->private_params;
         habit.is_alone &= ballot->is_alone;
@@ -301,7 +301,7 @@ static void add_nodes(struct habits *habits, const struct call_graph *graph)
                 continue;
             void **slot = map_slot(seen, (const void *[]){call->step, callee});
             if (!*slot) {
-                list_push(arena, &node_of(habits, callee)->callers, call);
+                list_push(arena, &node_of(habits, callee)->habit.callers, call);
                 list_push(arena, &node_of(habits, (*routine)->function)->calls, call);
             }
             *slot = call;
@@ -331,7 +331,7 @@ static void enqueue(struct habits *habits, node_queue *queue, struct node *node)
 
 static bool has_known_caller(const struct habits *habits, const struct node *node)
 {
-    list_each (call, node->callers)
+    list_each (call, node->habit.callers)
         if (node_of(habits, (*call)->caller->function)->is_known)
             return true;
     return false;

@@ -19,7 +19,7 @@ struct habit {
     usual_list locks;        /* Those held at half of the calls, or more. */
     uint32_t private_params; /* Bit N: no other thread can reach argument N, at any call. */
     bool is_alone;           /* Every call comes from `main` while no thread is running. */
-    bool is_called;          /* In view, and other than by itself. */
+    LIST(const struct call *) callers; /* Those in view, but for itself. */
 };
 
 struct habits;

@@ -1,4 +1,5 @@
 /* `racetype check`: links the summaries of a program's files, and runs the whole-program passes. */
+#include "baseline.h"
 #include "commands.h"
 #include "program.h"
 #include "report.h"
@@ -8,12 +9,13 @@
 #include <argp.h>
 #include <string.h>
 
-enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF };
+enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF, KEY_BASELINE, KEY_WRITE_BASELINE };
 
 struct check_request {
     char **files;
     int file_count;
     bool as_sarif;
+    const char *baseline, *new_baseline;
     bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
 };
 
@@ -46,6 +48,12 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_OFF:
         choose_tags(state, value, key == KEY_WARN ? request->is_warning : request->is_off);
         return 0;
+    case KEY_BASELINE:
+        request->baseline = value;
+        return 0;
+    case KEY_WRITE_BASELINE:
+        request->new_baseline = value;
+        return 0;
     case ARGP_KEY_ARGS:
         request->files = state->argv + state->next;
         request->file_count = state->argc - state->next;
@@ -64,6 +72,9 @@ static const struct argp_option options[] = {
     {"warn", KEY_WARN, "TAG,...", OPTION_ARG_OPTIONAL,
      "Give these findings, or all, as warnings, which leave the exit status 0", 0},
     {"off", KEY_OFF, "TAG,...", 0, "Leave these findings out", 0},
+    {"baseline", KEY_BASELINE, "FILE", 0, "Report only the findings that FILE does not accept", 0},
+    {"write-baseline", KEY_WRITE_BASELINE, "FILE", 0,
+     "Accept all of today's findings, by listing them in FILE", 0},
     {0},
 };
 
@@ -105,5 +116,11 @@ int run_check(int argc, char **argv)
     struct whole_program program =
         solve_program(request.files, request.file_count, FOR_LOCKS, &findings);
     check_order(program.unit, &findings);
+    findings = distinct_findings(findings);
+    if (request.new_baseline)
+        write_baseline(request.new_baseline, findings);
+    if (request.new_baseline || request.baseline)
+        findings = apply_baseline(request.new_baseline ? request.new_baseline : request.baseline,
+                                  findings);
     return report(&request, findings);
 }

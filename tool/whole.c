@@ -26,17 +26,19 @@ static void check_coverage(const struct recorded *recorded, enum interest intere
             recorded->summary_count == 1 ? "its" : "their");
 }
 
-/* What is in a header is found once for each file that includes it. */
-static void add_distinct(finding_list *findings, finding_list found)
+finding_list distinct_findings(finding_list findings)
 {
+    finding_list distinct = {0};
     struct map *seen = map_new_by_text(lasting());
-    list_each (each, found) {
-        void **slot =
-            map_slot(seen, text_format("%jx %s", (uintmax_t)(*each)->site, (*each)->text));
+    list_each (each, findings) {
+        enum tag tag = (*each)->tag;
+        const char *what = tag == TAG_DOUBLE_LOCK || tag == TAG_EXCLUDES ? "" : (*each)->text;
+        void **slot = map_slot(seen, text_format("%jx %s", (uintmax_t)(*each)->site, what));
         if (!*slot)
-            list_push(lasting(), findings, *each);
+            list_push(lasting(), &distinct, *each);
         *slot = *each;
     }
+    return distinct;
 }
 
 struct whole_program solve_program(char *const *paths, int count, enum interest interest,
@@ -51,8 +53,9 @@ struct whole_program solve_program(char *const *paths, int count, enum interest 
     check_coverage(recorded, interest);
     if (recorded->file_count)
         check_unit(&recorded->unit, &options, &recorded->findings);
-    hide_progress();
-    add_distinct(findings, recorded->findings);
+    show_progress("following calls across files", 0, 0);
+    list_each (finding, recorded->findings)
+        list_push(lasting(), findings, *finding);
     linker_check_contracts(linker, findings);
     return (struct whole_program){linker_unit(linker), recorded};
 }
