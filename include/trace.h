@@ -99,6 +99,7 @@ static inline void trace_wake(_Atomic uint32_t *word)
 enum record_kind {
     RECORD_UNFINISHED,
     RECORD_MODULE,
+    RECORD_EXEC,
     RECORD_STACK,
     RECORD_THREAD,
     RECORD_JOIN,
@@ -117,6 +118,13 @@ struct record {
 struct module_record {
     struct record head;
     uint32_t id;
+    char path[];
+};
+
+struct exec_record {
+    struct record head;
+    bool keeps_library; /* As far as the environment goes. */
+    _Atomic bool has_failed;
     char path[];
 };
 

@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <string.h>
 #include <unwind.h>
 
 /* Ours, between the unwinder and the hook's caller. */
@@ -23,14 +22,9 @@ uint64_t find_program(void)
 
 static void record_module(uint32_t id, const char *path)
 {
-    KEEP_ERRNO;
-    size_t room = path[0] == '/' ? 0 : PATH_MAX;
-    struct module_record *record = record_begin(sizeof *record + room + strlen(path) + 2, NULL);
+    struct module_record *record =
+        record_with_path(offsetof(struct module_record, path), path, path[0] != '/');
     record->id = id;
-    char *end = record->path;
-    if (room && syscall(SYS_getcwd, end, room) > 0)
-        end = stpcpy(end + strlen(end), "/");
-    stpcpy(end, path);
     record_finish(&record->head, RECORD_MODULE);
 }
 

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <stddef.h>
 #include <threads.h>
 
@@ -39,7 +40,8 @@ static inline void restore_errno(const int *kept)
     X(pthread_spin_init) X(pthread_spin_lock) X(pthread_spin_trylock) X(pthread_spin_unlock)       \
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) X(pthread_create)     \
     X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)          \
-    X(thrd_create) X(mtx_init) X(pthread_barrier_init) X(pthread_barrier_wait)
+    X(thrd_create) X(mtx_init) X(pthread_barrier_init) X(pthread_barrier_wait)                     \
+    X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
 /* clang-format on */
 
 extern struct real_functions {
@@ -76,6 +78,8 @@ void open_trace(void);
 void *trace_at(uint32_t offset);
 /* Zeroed, but for its size. */
 void *record_begin(size_t size, uint32_t *offset);
+/* Likewise, but with PATH at START, and under the current directory if it IS_RELATIVE. */
+void *record_with_path(size_t start, const char *path, bool is_relative);
 void record_finish(struct record *record, enum record_kind kind);
 /* Appends a copy of a record of fixed size. */
 #define RECORD(kind, type, ...) record_copy(kind, &(type){__VA_ARGS__}.head, sizeof(type))

@@ -85,6 +85,18 @@ void *record_begin(size_t size, uint32_t *offset)
     return record;
 }
 
+/* The directory goes straight into the record, since the thread's stack may be small. */
+void *record_with_path(size_t start, const char *path, bool is_relative)
+{
+    KEEP_ERRNO;
+    size_t room = is_relative ? PATH_MAX : 0;
+    char *record = record_begin(start + room + strlen(path) + 1, NULL), *end = record + start;
+    if (is_relative && syscall(SYS_getcwd, end, room) > 0)
+        end = stpcpy(end + strlen(end), "/");
+    stpcpy(end, path);
+    return record;
+}
+
 void record_finish(struct record *record, enum record_kind kind)
 {
     atomic_store_explicit(&record->kind, kind, memory_order_release);

@@ -159,6 +159,7 @@ void end_rerun(struct run *run)
 bool check_recording(const struct run *run, const struct program_call *call)
 {
     const struct trace_header *header = run->recording->header;
+    warn_of_unwatched(run->recording);
     if (header->failure == FAILURE_FULL)
         complain("'%s' was ended: its distinct lock orders fill the trace's %u MiB", call->path,
                  header->capacity >> 20);

@@ -17,7 +17,7 @@ static bool is_runnable(const char *path)
     return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
 }
 
-/* As execvp would. */
+/* As execvp would; or null. */
 static const char *search_path(const char *name)
 {
     if (strchr(name, '/'))
@@ -29,7 +29,7 @@ static const char *search_path(const char *name)
         if (is_runnable(path))
             return path;
     }
-    give_up("cannot run '%s': no such command", name);
+    return NULL;
 }
 
 static bool is_static(int file)
@@ -57,26 +57,47 @@ static const char *interpreter_of(int file)
     return path ? text_format("%s", path) : NULL;
 }
 
-/* Yields the interpreter, if it is a script. What cannot be read is left for exec to judge. */
-static const char *check_loadable(const char *path)
+static const char *refusal(const char *path, const char *cause)
+{
+    return text_format("'%s' is %s, so no library can be preloaded into it", path, cause);
+}
+
+/* Yields what keeps the library out, or null. What cannot be read is left for exec to judge. */
+static const char *find_hindrance(const char *path, int interpreters)
 {
     struct stat status;
-    if (!is_runnable(path) || stat(path, &status))
+    if (!path || !is_runnable(path) || stat(path, &status) || interpreters > MOST_INTERPRETERS)
         return NULL;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     const char *interpreter = file < 0 ? NULL : interpreter_of(file);
-    bool is_setgid = (status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
-    if (!interpreter && (status.st_mode & S_ISUID || is_setgid))
-        give_up("cannot watch '%s': it is %s, so no library can be preloaded into it", path,
-                status.st_mode & S_ISUID ? "setuid" : "setgid");
-    if (file < 0)
-        return NULL;
-    if (is_static(file))
-        give_up(
-            "cannot watch '%s': it is statically linked, so no library can be preloaded into it",
-            path);
-    close(file);
-    return interpreter;
+    bool has_no_loader = file >= 0 && is_static(file);
+    if (file >= 0)
+        close(file);
+    if (interpreter)
+        return find_hindrance(interpreter, interpreters + 1);
+    if (status.st_mode & S_ISUID)
+        return refusal(path, "setuid");
+    if ((status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP))
+        return refusal(path, "setgid");
+    return has_no_loader ? refusal(path, "statically linked") : NULL;
+}
+
+void warn_of_unwatched(const struct run_recording *recording)
+{
+    struct map *judged[] = {map_new_by_text(recording->arena), map_new_by_text(recording->arena)};
+    list_each (each, recording->execs) {
+        const struct exec_record *exec = *each;
+        void **slot = exec->has_failed ? NULL : map_slot(judged[!exec->keeps_library], exec->path);
+        if (!slot || *slot)
+            continue;
+        *slot = judged;
+        const char *cause =
+            exec->keeps_library
+                ? find_hindrance(search_path(exec->path), 0)
+                : text_format("'%s' was started without LD_PRELOAD or " TRACE_VARIABLE, exec->path);
+        if (cause)
+            caution("part of the run was not watched: %s", cause);
+    }
 }
 
 /* LD_PRELOAD has no way to quote a space or a colon, so such a path goes through a descriptor. */
@@ -101,9 +122,11 @@ static void prepend_to(const char *variable, const char *value)
 struct program_call prepare_call(char **arguments)
 {
     struct program_call call = {.arguments = arguments, .path = search_path(arguments[0])};
-    const char *path = call.path;
-    for (int i = 0; path && i <= MOST_INTERPRETERS; i++)
-        path = check_loadable(path);
+    if (!call.path)
+        give_up("cannot run '%s': no such command", arguments[0]);
+    const char *hindrance = find_hindrance(call.path, 0);
+    if (hindrance)
+        give_up("%s", hindrance);
 
     prepend_to("LD_PRELOAD", library_to_preload());
     /* AddressSanitizer insists on being first, for the sake of malloc, which we leave to it. */

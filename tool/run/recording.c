@@ -139,12 +139,20 @@ static void read_join(struct run_recording *recording, struct run_thread *thread
 
 /* Records */
 
+static size_t path_end(const struct record *record, size_t start)
+{
+    size_t room = record->size > start ? record->size - start : 0;
+    return start + strnlen((const char *)record + start, room) + 1;
+}
+
 static size_t least_size(const struct run_recording *recording, const struct record *record)
 {
     const struct deadlock_record *deadlock = (const void *)record;
     switch (record->kind) {
     case RECORD_MODULE:
-        return sizeof(struct module_record) + 1;
+        return path_end(record, offsetof(struct module_record, path));
+    case RECORD_EXEC:
+        return path_end(record, offsetof(struct exec_record, path));
     case RECORD_THREAD:
         return sizeof(struct thread_record);
     case RECORD_JOIN:
@@ -188,10 +196,11 @@ static void read_record(struct run_recording *recording, struct record *record, 
         return;
     if (record->kind == RECORD_MODULE) {
         const struct module_record *module = (const void *)record;
-        size_t room = record->size - offsetof(struct module_record, path);
-        char *path = arena_text(lasting(), module->path, strnlen(module->path, room));
+        char *path = text_format("%s", module->path);
         add_module(module->id, path);
         list_push(recording->arena, &recording->modules, path);
+    } else if (record->kind == RECORD_EXEC) {
+        list_push(recording->arena, &recording->execs, (const struct exec_record *)record);
     } else if (record->kind == RECORD_THREAD) {
         read_thread(recording, (const void *)record);
     } else if (record->kind == RECORD_DEADLOCK) {

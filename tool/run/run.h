@@ -68,6 +68,7 @@ struct run_recording {
     struct map *threads, *handed_over; /* By name, and by lock_identity. */
     bool has_threads;
     LIST(char *) modules;
+    LIST(const struct exec_record *) execs;
     LIST(struct run_hold) holds; /* By offset. */
     LIST(struct deadlock_record *) deadlocks;
 };
@@ -171,6 +172,7 @@ struct program_call {
 };
 /* Gives up if the library cannot be loaded into it. */
 struct program_call prepare_call(char **arguments);
+void warn_of_unwatched(const struct run_recording *recording);
 
 /* launch.c */
 
