@@ -1,5 +1,5 @@
 #include <pthread.h>
-#include "annotations.h"
+#include <racetype/annotations.h>
 
 enum { USERS = 10, FILE_SIZE = 64 };
 
