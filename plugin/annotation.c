@@ -253,6 +253,23 @@ void read_annotations_of(struct ir_decl *decl)
         check_redeclarations(decl, current_findings);
 }
 
+/* Nobody can race on a constant pointer, and GCC folds it away: its guard is for what it points at.
+ */
+static void guard_target_of_constant(const struct ir_initializer *initializer)
+{
+    term pointer = initializer->address, target = initializer->value;
+    if (pointer->kind != TERM_GLOBAL || !pointer->decl->is_const || target->kind != TERM_GLOBAL ||
+        target->decl->kind != IR_GLOBAL)
+        return;
+    const struct discipline *own = discipline_of(pointer->decl);
+    if (!own || discipline_of(target->decl))
+        return;
+    target->decl->discipline = NEW(lasting(), struct discipline);
+    target->decl->discipline->guards =
+        own->pointee_guards.locks.count ? own->pointee_guards : own->guards;
+    target->decl->discipline->any_lock = own->any_lock;
+}
+
 void read_annotations(struct ir_unit *unit, finding_list *findings)
 {
     current_unit = unit;
@@ -274,6 +291,8 @@ void read_annotations(struct ir_unit *unit, finding_list *findings)
             check_bit_fields(decl->parent, findings);
         }
     }
+    list_each (initializer, unit->initializers)
+        guard_target_of_constant(initializer);
 }
 
 struct contract *contract_of_type(struct ir_type *type)

@@ -291,6 +291,7 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     check_stored_functions(&checker, &checker.verdicts[count]);
     blame_uncalled(&checker, &checker.verdicts[count]);
     collect(&checker, findings);
+    check_usual_locks(checker.arena, checker.verdicts, count, findings);
     arena_free(checker.scratch);
     arena_free(checker.arena);
 }

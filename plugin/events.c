@@ -194,6 +194,8 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
 {
     bool is_hopeless = need->released_at && !lock_is_reentrant(need->subject);
     if (!is_hopeless && need_is_met(state, state->holds, need)) {
+        if (!need->subject && !needs_no_lock(solver, state, need))
+            note_guarded_use(solver, state, need);
         for (; need->is_inherited && !need->inner->is_met; need = need->inner)
             need->inner->is_met = true;
         return;

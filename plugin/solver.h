@@ -110,12 +110,23 @@ struct escaped_leak {
     const char *escape;
 };
 
+/* An access to RT_GUARDED data, with some lock held. */
+struct guarded_use {
+    struct ir_decl *guarded;
+    site_id site;
+    term data;
+    hold_list holds;
+    const struct ir_function *function;
+    bool writes, callers_may_hold_more;
+};
+
 /* What one run found. Findings at calls are dropped if their cause is reported itself. */
 struct verdict {
     finding_list findings;
     event_list causes;    /* One for each finding, or null. */
     event_list at_origin; /* Callees' events, to be reported where they happen. */
     LIST(struct escaped_leak) leaks;
+    LIST(struct guarded_use) uses;
 };
 
 void study_flow(struct solver *solver);
@@ -318,6 +329,12 @@ void check_function_fits(struct verdict *verdict, term value, const struct event
 void check_callback_balance(struct verdict *verdict, term value, const struct event *callback);
 /* VALUE is merged with others, and can be followed no further. */
 void lose_track(struct solver *solver, struct state *state, term value);
+
+/* ---- usual.c ---- */
+
+void note_guarded_use(struct solver *solver, struct state *state, const struct event *need);
+void check_usual_locks(struct arena *arena, const struct verdict *verdicts, uint32_t count,
+                       finding_list *findings);
 
 /* ---- entry and exit ---- */
 

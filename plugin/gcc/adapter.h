@@ -20,6 +20,8 @@ void collect_annotations(const char *plugin);
 void register_attributes(attribute_handler *handler);
 bool is_our_pragma(cpp_reader *reader);
 const vec<tree> &annotated_decls();
+/* A TREE_LIST of constant pointers and their values. */
+tree annotated_constants();
 const vec<tree> &file_scope_variables();
 bool has_annotations_to_check(tree function);
 

@@ -14,7 +14,7 @@ struct waiting_pragma {
 
 static vec<waiting_pragma> waiting;
 static vec<tree> recent_params, annotated, variables;
-static tree last_annotated_field;
+static tree last_annotated_field, constants;
 static bool attribute_was_seen, param_is_annotated;
 static attribute_spec attribute_specs[AN_COUNT];
 static void (*next_pragma_hook)(cpp_reader *, location_t);
@@ -23,6 +23,11 @@ static int (*next_has_attribute_hook)(cpp_reader *, bool);
 const vec<tree> &annotated_decls()
 {
     return annotated;
+}
+
+tree annotated_constants()
+{
+    return constants;
 }
 
 const vec<tree> &file_scope_variables()
@@ -240,6 +245,10 @@ static void finish_decl_event(void *event, void *)
     if (is_annotated) {
         attach_waiting(decl);
         annotated.safe_push(decl);
+        /* GCC drops the value of a constant along with its last use. */
+        if (VAR_P(decl) && TREE_STATIC(decl) && TREE_READONLY(decl) && DECL_INITIAL(decl) &&
+            TREE_CODE(DECL_INITIAL(decl)) == ADDR_EXPR)
+            constants = tree_cons(decl, DECL_INITIAL(decl), constants);
     }
     if (TREE_CODE(decl) == FIELD_DECL)
         finish_field(decl, is_annotated);
@@ -281,6 +290,7 @@ static void mark_roots(void *, void *)
         for (tree root : *roots)
             gt_ggc_m_9tree_node(root);
     gt_ggc_m_9tree_node(last_annotated_field);
+    gt_ggc_m_9tree_node(constants);
 }
 
 static tree as_chain(const vec<tree> &trees)

@@ -1,0 +1,133 @@
+/* RT_GUARDED asks only for some lock, but two accesses under different locks race all the same.
+   So where nearly every access in the file holds one particular lock, one that holds only
+ others is a fault, if it has no lock in common with some access that it conflicts with. Locks are
+ compared by the field or variable that they are. */
+#include "solver.h"
+
+enum { FEWEST_WITNESSES = 2, WITNESSES_PER_EXCEPTION = 2, MOST_KINDS = 32 };
+
+struct habit {
+    const struct ir_decl *lock;
+    const struct hold *example;
+    uint32_t uses;
+};
+
+struct field_uses {
+    LIST(const struct guarded_use *) uses, kinds; /* KINDS has one use for each set of locks. */
+    LIST(struct habit) habits;
+};
+
+void note_guarded_use(struct solver *solver, struct state *state, const struct event *need)
+{
+    struct verdict *verdict = solver->verdict;
+    for (uint32_t i = verdict->uses.count; i-- > 0 && verdict->uses.at[i].site == need->site;)
+        if (verdict->uses.at[i].guarded == need->guarded &&
+            verdict->uses.at[i].writes == (need->purpose == FOR_WRITE))
+            return;
+    struct guarded_use use = {need->guarded,
+                              need->site,
+                              need->data,
+                              state->holds,
+                              solver->function,
+                              .writes = need->purpose == FOR_WRITE,
+                              .callers_may_hold_more = solver->infers || is_muted(solver, state)};
+    list_keep(&use.holds);
+    list_push(lasting(), &verdict->uses, use);
+}
+
+static const struct ir_decl *class_of(const struct hold *hold)
+{
+    return term_decl(lock_unwrapped(hold->lock));
+}
+
+/* A lock reached through a pointer could be any. */
+static bool may_hold(const struct guarded_use *use, const struct ir_decl *lock)
+{
+    list_each (hold, use->holds)
+        if (!lock || !class_of(hold) || class_of(hold) == lock)
+            return true;
+    return use->callers_may_hold_more;
+}
+
+static uint32_t locks_in_common(const struct guarded_use *a, const struct guarded_use *b)
+{
+    uint32_t count = 0;
+    list_each (hold, a->holds)
+        count += may_hold(b, class_of(hold));
+    return count;
+}
+
+static const struct guarded_use *find_rival(const struct field_uses *field,
+                                            const struct guarded_use *use)
+{
+    list_each (kind, field->kinds)
+        if ((use->writes || (*kind)->writes) && !locks_in_common(use, *kind))
+            return *kind;
+    return NULL;
+}
+
+static void count_use(struct arena *arena, struct field_uses *field, const struct guarded_use *use)
+{
+    bool is_new = !use->callers_may_hold_more && field->kinds.count < MOST_KINDS;
+    list_each (kind, field->kinds)
+        is_new &= (*kind)->writes != use->writes ||
+                  locks_in_common(*kind, use) != (*kind)->holds.count ||
+                  (*kind)->holds.count != use->holds.count;
+    if (is_new)
+        list_push(arena, &field->kinds, use);
+    list_push(arena, &field->uses, use);
+    list_each (hold, use->holds) {
+        uint32_t i = 0;
+        while (i < field->habits.count && field->habits.at[i].lock != class_of(hold))
+            i++;
+        if (i == field->habits.count)
+            list_push(arena, &field->habits, {class_of(hold), hold, 0});
+        field->habits.at[i].uses++;
+    }
+}
+
+static void report_exceptions(const struct field_uses *field, finding_list *findings)
+{
+    const struct habit *usual = field->habits.at;
+    uint32_t exceptions = 0;
+    list_each (habit, field->habits)
+        usual = habit->uses > usual->uses ? habit : usual;
+    list_each (use, field->uses)
+        exceptions += !may_hold(*use, usual->lock);
+    if (!usual->lock || usual->uses < FEWEST_WITNESSES ||
+        usual->uses < WITNESSES_PER_EXCEPTION * exceptions)
+        return;
+    const struct ir_function *reported = NULL;
+    list_each (each, field->uses) {
+        const struct guarded_use *use = *each;
+        const struct guarded_use *rival =
+            may_hold(use, usual->lock) ? NULL : find_rival(field, use);
+        if (!rival || use->function == reported)
+            continue;
+        struct finding *finding = finding_add(
+            findings, TAG_UNGUARDED, use->site,
+            "access to '%s' under '%s', though %u others hold '%s'", spell_object(use->data),
+            spell_lock(use->holds.at[0].lock), usual->uses, spell_lock(usual->example->lock));
+        finding->function = (reported = use->function)->decl->name;
+        finding_add_note(finding, rival->site, "this %s has no lock in common with it",
+                         rival->writes ? "write" : "read");
+        finding_add_note(finding, use->guarded->discipline->guards.site,
+                         "'%s' is declared RT_GUARDED here", use->guarded->name);
+    }
+}
+
+void check_usual_locks(struct arena *arena, const struct verdict *verdicts, uint32_t count,
+                       finding_list *findings)
+{
+    struct map *by_field = map_new(arena);
+    LIST(struct field_uses *) fields = {0};
+    for (uint32_t i = 0; i < count; i++)
+        list_each (use, verdicts[i].uses) {
+            void **slot = map_slot(by_field, use->guarded);
+            if (!*slot)
+                list_push(arena, &fields, *slot = NEW(arena, struct field_uses));
+            count_use(arena, *slot, use);
+        }
+    list_each (field, fields)
+        report_exceptions(*field, findings);
+}
