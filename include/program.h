@@ -9,6 +9,12 @@
    another file or a call through a pointer. */
 void check_order(struct ir_unit *unit, finding_list *findings);
 
+/* Rule 10, on the functions that have bodies, and accesses in their summaries. */
+struct race_report {
+    finding_list likely, weaker; /* Each with the likeliest first. */
+};
+struct race_report check_races(struct ir_unit *unit);
+
 /* The lock-order graph, for drawing: one arc for each pair of locks that are ever nested. */
 struct order_lock {
     const char *name;

@@ -70,6 +70,9 @@ struct step {
     bool is_unchecked;          /* Inside RT_UNCHECKED. */
     bool is_fatal;              /* A call of a function that is declared not to return. */
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
+    bool is_raw;                /* Of an access: it takes SIZE bytes, or with 0 all there are. */
+    uint32_t size;
+    uint32_t published_params;  /* If accesses are recorded: bit N if it has given away *param N. */
     uint32_t private_arguments; /* Of a call, if accesses are recorded: bit N for argument N. */
 };
 

@@ -58,7 +58,8 @@ static bool is_followed(const struct solver *solver, const struct state *state, 
     if (object->kind == TERM_LOCAL)
         return solver->options->records_accesses || has_guards_within(object->decl->type) ||
                state->cells.count;
-    return object->kind == TERM_PARAM && solver->flow.concerns_locks;
+    return object->kind == TERM_PARAM &&
+           (solver->flow.concerns_locks || solver->options->records_accesses);
 }
 
 static void publish_object(struct solver *solver, struct state *state, term object,

@@ -82,6 +82,16 @@ static term_list released_locks(struct solver *solver, const struct state *state
     return released;
 }
 
+static uint32_t published_params(const struct state *state)
+{
+    uint32_t bits = 0;
+    list_each (owned, state->owned)
+        if (owned->subject->kind == TERM_PARAM && owned->subject->number < 32 &&
+            owned->status > OWNED_LENT)
+            bits |= UINT32_C(1) << owned->subject->number;
+    return bits;
+}
+
 static void record(struct solver *solver, struct state *state, struct step *step, term skipped)
 {
     struct routine_summary *summary = solver->summary;
@@ -92,11 +102,14 @@ static void record(struct solver *solver, struct state *state, struct step *step
     index_list *alike = &solver->steps_at[solver->position];
     solver->fuel -= alike->count / MOST_ALIKE_STEPS;
     step->released = released_locks(solver, state, skipped);
+    if (solver->options->records_accesses)
+        step->published_params = published_params(state);
     list_each (index, *alike) {
         struct step *old = &summary->steps.at[*index];
         if (!is_same_step(old, step, state, skipped))
             continue;
         weaken_conditions(state, old);
+        old->published_params |= step->published_params;
         old->private_arguments &= step->private_arguments;
         add_running(old, state);
         return;
@@ -180,5 +193,7 @@ void record_access(struct solver *solver, struct state *state, const struct even
                                   .site = touch->site,
                                   .target = touch->subject,
                                   .is_atomic = touch->is_atomic,
+                                  .is_raw = touch->is_raw,
+                                  .size = touch->size < UINT32_MAX ? touch->size : 0,
                                   .is_private = is_private(state, touch->subject)});
 }

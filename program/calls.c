@@ -64,17 +64,22 @@ struct ir_decl *routine_pointer_home(struct call_graph *graph, const struct rout
     return *slot;
 }
 
-bool routine_reaches(const struct routine *routine, const struct step *step)
+bool step_is_reached(const struct step *step, const term *arguments, uint32_t count)
 {
     list_each (precondition, step->preconditions) {
         uint32_t param = precondition->param;
-        term bound = param < routine->binding_count ? routine->bindings[param] : NULL;
+        term bound = param < count && arguments[param] ? term_value(arguments[param]) : NULL;
         struct range when = precondition->when;
         if (bound && bound->kind == TERM_CONSTANT &&
             (when.low <= bound->number && bound->number <= when.high) == when.outside)
             return false;
     }
     return true;
+}
+
+bool routine_reaches(const struct routine *routine, const struct step *step)
+{
+    return step_is_reached(step, routine->bindings, routine->binding_count);
 }
 
 term call_translate(const struct call *call, term shape)

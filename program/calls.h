@@ -48,7 +48,8 @@ term routine_bind(const struct routine *routine, term shape);
 /* Like pointer_home, for a POINTER that is bound already. */
 struct ir_decl *routine_pointer_home(struct call_graph *graph, const struct routine *routine,
                                      term pointer);
-/* False if ROUTINE's constant arguments rule STEP out. */
+/* False if constants among the ARGUMENTS, which may be null, rule STEP out; or ROUTINE's do. */
+bool step_is_reached(const struct step *step, const term *arguments, uint32_t count);
 bool routine_reaches(const struct routine *routine, const struct step *step);
 /* SHAPE, of the callee, as the caller would say it; null if it cannot. */
 term call_translate(const struct call *call, term shape);

@@ -3,11 +3,12 @@
    A frame is one entry into a routine: as a new thread, or by a call that leads to a spawn. Calls
    that lead to none get no frame, and happen at the step that made them. Two moments are compared
    where their branches meet, by what the checker found to be running at each step there. A routine
-   gets only a few frames; after that its threads count as many, and as never joined. */
+   gets only a few frames, once the spare ones are used up; after that its threads count as many,
+   and as never joined. */
 #include "threads.h"
 #include "joins.h"
 
-enum { FRAMES_PER_ROUTINE = 8 };
+enum { FRAMES_PER_ROUTINE = 8, SPARE_FRAMES = 128 };
 
 struct frame {
     const struct routine *routine;
@@ -23,6 +24,7 @@ struct threads {
     struct map *frames;
     uint8_t *frame_counts; /* By routine. */
     bool *leads_to_spawn;
+    uint32_t spare_frames;
 };
 
 struct threads *threads_new(struct call_graph *graph)
@@ -30,7 +32,7 @@ struct threads *threads_new(struct call_graph *graph)
     struct arena *arena = graph->arena;
     struct threads threads = {arena, map_new_by_bytes(arena, 3 * sizeof(void *)),
                               NEW_ARRAY(arena, uint8_t, graph->routines.count),
-                              NEW_ARRAY(arena, bool, graph->routines.count)};
+                              NEW_ARRAY(arena, bool, graph->routines.count), SPARE_FRAMES};
     list_each (routine, graph->routines)
         list_each (call, (*routine)->calls)
             threads.leads_to_spawn[(*routine)->index] |= call->step->kind == STEP_SPAWN;
@@ -40,19 +42,45 @@ struct threads *threads_new(struct call_graph *graph)
 
 struct moment moment_of_entry(struct threads *threads, const struct routine *routine)
 {
-    if (routine->entry != ENTRY_MAIN)
-        return (struct moment){0};
+    return routine->entry == ENTRY_MAIN ? moment_of_start(threads, routine) : (struct moment){0};
+}
+
+struct moment moment_of_start(struct threads *threads, const struct routine *routine)
+{
     void **slot = map_slot(threads->frames, (const void *[]){NULL, NULL, routine});
     if (!*slot) {
         struct frame *frame = *slot = NEW(threads->arena, struct frame);
         *frame = (struct frame){.routine = routine, .thread = frame};
     }
-    return (struct moment){*slot, NULL, true};
+    return (struct moment){*slot, NULL, threads->leads_to_spawn[routine->index]};
 }
 
 struct moment moment_at(struct moment entered, const struct step *step)
 {
     return entered.is_exact ? (struct moment){entered.frame, step, false} : entered;
+}
+
+static bool is_within(const struct frame *frame, const struct routine *routine)
+{
+    while (frame && frame->routine != routine)
+        frame = frame->parent;
+    return frame != NULL;
+}
+
+/* Any number of threads, begun at some time after the first thread came to where AT descends from.
+ */
+static struct moment loose_thread(struct threads *threads, struct moment at,
+                                  const struct call *spawn)
+{
+    for (; at.frame->thread->parent; at.frame = at.frame->parent)
+        at.step = at.frame->step;
+    void **slot = map_slot(threads->frames, (const void *[]){at.frame, at.step, spawn->callee});
+    if (!*slot) {
+        struct frame *frame = *slot = NEW(threads->arena, struct frame);
+        *frame = (struct frame){spawn->callee,       at.frame, frame, at.step, spawn,
+                                at.frame->depth + 1, true};
+    }
+    return (struct moment){*slot, NULL, false};
 }
 
 struct moment moment_of_callee(struct threads *threads, struct moment entered,
@@ -65,16 +93,18 @@ struct moment moment_of_callee(struct threads *threads, struct moment entered,
         return at;
     const void *key[] = {at.frame, at.step, call};
     struct frame *frame = map_get(threads->frames, key);
-    if (!frame && threads->frame_counts[callee] == FRAMES_PER_ROUTINE)
-        return is_spawn ? (struct moment){0} : at;
+    bool is_over = !frame && threads->frame_counts[callee] == FRAMES_PER_ROUTINE;
+    if (is_over && (!threads->spare_frames || is_within(at.frame, call->callee)))
+        return is_spawn ? loose_thread(threads, at, call) : at;
     if (!frame) {
-        threads->frame_counts[callee]++;
+        threads->spare_frames -= is_over;
+        threads->frame_counts[callee] += !is_over;
         *map_slot(threads->frames, key) = frame = NEW(threads->arena, struct frame);
         *frame = (struct frame){call->callee,     at.frame, is_spawn ? frame : at.frame->thread,
                                 at.step,          call,     at.frame->depth + 1,
                                 !entered.is_exact};
     }
-    return (struct moment){frame, NULL, true};
+    return (struct moment){frame, NULL, threads->leads_to_spawn[callee]};
 }
 
 /* A moment, as seen from a frame above it. */
@@ -116,6 +146,14 @@ static bool is_listed_at_exit(const struct view *view)
     return false;
 }
 
+/* Whether the checker saw into the callee: in its own file, or with all files as one. */
+static bool was_followed(const struct call *call)
+{
+    const struct ir_function *callee = call->callee->function;
+    return call->is_local || (call->caller->function->body && callee->body &&
+                              term_function(call->step->target) == callee);
+}
+
 static void climb(struct view *view)
 {
     const struct frame *frame = view->frame;
@@ -133,8 +171,8 @@ static void climb(struct view *view)
         view->is_other_thread = true;
         view->is_tracked = !frame->is_loose;
     } else {
-        view->outlasts |= is_left_running && !frame->call->is_local;
-        view->is_tracked = is_left_running && frame->call->is_local;
+        view->outlasts |= is_left_running && !was_followed(frame->call);
+        view->is_tracked = is_left_running && was_followed(frame->call);
         view->handle = handle_after(frame->call, view->handle);
     }
     view->step = frame->step;

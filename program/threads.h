@@ -18,6 +18,8 @@ struct threads *threads_new(struct call_graph *graph);
 
 /* Where a routine that is an entry begins. */
 struct moment moment_of_entry(struct threads *threads, const struct routine *routine);
+/* Likewise, but an entry other than `main` is taken for a program of its own. */
+struct moment moment_of_start(struct threads *threads, const struct routine *routine);
 /* Narrows the moment at which a routine was entered to one of its steps. */
 struct moment moment_at(struct moment entered, const struct step *step);
 /* Where CALL's callee begins, given where its caller did. CALL is not a join. */

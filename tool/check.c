@@ -9,12 +9,12 @@
 #include <argp.h>
 #include <string.h>
 
-enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF, KEY_BASELINE, KEY_WRITE_BASELINE };
+enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF, KEY_BASELINE, KEY_WRITE_BASELINE, KEY_RACES, KEY_ALL };
 
 struct check_request {
     char **files;
     int file_count;
-    bool as_sarif;
+    bool as_sarif, finds_races, shows_all;
     const char *baseline, *new_baseline;
     bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
 };
@@ -54,6 +54,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_WRITE_BASELINE:
         request->new_baseline = value;
         return 0;
+    case KEY_RACES:
+    case KEY_ALL:
+        request->finds_races = true;
+        request->shows_all |= key == KEY_ALL;
+        return 0;
     case ARGP_KEY_ARGS:
         request->files = state->argv + state->next;
         request->file_count = state->argc - state->next;
@@ -67,6 +72,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
+    {"races", KEY_RACES, NULL, 0,
+     "Find races in unannotated data too, in files that were compiled with -infer", 0},
+    {"all", KEY_ALL, NULL, 0, "As --races, and show the weaker findings too", 0},
     {"format", KEY_FORMAT, "FORMAT", 0,
      "'text' on standard error (the default), or 'sarif' on standard output", 0},
     {"warn", KEY_WARN, "TAG,...", OPTION_ARG_OPTIONAL,
@@ -91,7 +99,6 @@ static int report(const struct check_request *request, finding_list findings)
 {
     finding_list shown = {0};
     int status = EXIT_CLEAN;
-    findings_sort(&findings, locate);
     list_each (finding, findings) {
         enum tag tag = (*finding)->tag;
         if (request->is_off[tag])
@@ -108,19 +115,39 @@ static int report(const struct check_request *request, finding_list findings)
     return status;
 }
 
+/* Races come last, the likeliest first. Yields how many are left out. */
+static uint32_t add_races(const struct check_request *request, struct ir_unit *unit,
+                          finding_list *findings)
+{
+    struct race_report races = check_races(unit);
+    list_each (race, races.likely)
+        list_push(lasting(), findings, *race);
+    if (!request->shows_all)
+        return request->is_off[TAG_RACE] ? 0 : races.weaker.count;
+    list_each (race, races.weaker)
+        list_push(lasting(), findings, *race);
+    return 0;
+}
+
 int run_check(int argc, char **argv)
 {
     struct check_request request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
     finding_list findings = {0};
-    struct whole_program program =
-        solve_program(request.files, request.file_count, FOR_LOCKS, &findings);
+    struct whole_program program = solve_program(
+        request.files, request.file_count, request.finds_races ? FOR_DATA : FOR_LOCKS, &findings);
     check_order(program.unit, &findings);
     findings = distinct_findings(findings);
+    findings_sort(&findings, locate);
+    uint32_t left_out = request.finds_races ? add_races(&request, program.unit, &findings) : 0;
     if (request.new_baseline)
         write_baseline(request.new_baseline, findings);
     if (request.new_baseline || request.baseline)
         findings = apply_baseline(request.new_baseline ? request.new_baseline : request.baseline,
                                   findings);
-    return report(&request, findings);
+    int status = report(&request, findings);
+    if (left_out)
+        fprintf(stderr, "racetype: note: --all would add %u weaker %s\n", left_out,
+                left_out == 1 ? "finding" : "findings");
+    return status;
 }

@@ -1,0 +1,137 @@
+/* Comparing the accesses of each location, and keeping the likeliest race on each variable or
+   field. Sorted by offset, each access meets only those that it may overlap. */
+#include "races.h"
+
+#include <stdlib.h>
+
+enum { FUEL = 200000, FUEL_PER_ACCESS = 2000 };
+enum { NO_RACE = UINT16_MAX };
+
+/* Whether only the pointers' vagueness could make the two the same memory. */
+static bool are_apart(const struct access *a, const struct access *b,
+                      const struct location *location)
+{
+    if (a->origin.is_homemade && b->origin.is_homemade)
+        return true;
+    return location->object ? !offsets_overlap(a->spot.at, a->size, b->spot.at, b->size)
+                            : a->spot.object && b->spot.object;
+}
+
+static uint32_t doubt_of(struct races *races, const struct access *a, const struct access *b,
+                         uint32_t to_beat)
+{
+    uint32_t doubt = a->doubt + b->doubt;
+    bool is_open = a->visit->is_from_outside || b->visit->is_from_outside;
+    if (doubt >= to_beat)
+        return NO_RACE;
+    bool overlap = moments_overlap(a->moment, b->moment);
+    bool is_timed = a->moment.frame && b->moment.frame;
+    if (!overlap && !is_open)
+        return NO_RACE;
+    if (!overlap || (is_open && !is_timed) || (!a->visit->spawn && !b->visit->spawn))
+        doubt += DOUBT_OUTSIDE;
+    if (doubt >= to_beat || are_surely_ordered(races, a, b) || have_common_lock(races, a, b))
+        return NO_RACE;
+    /* Where the pointers are vague, so is which object's lock is held. */
+    bool is_vague = !a->spot.object || !b->spot.object || a->doubt || b->doubt;
+    if ((is_vague && hold_alike_locks(a, b)) || are_likely_ordered(races, a, b) ||
+        are_each_own(races, a, b))
+        doubt += DOUBT_EXCUSED;
+    return doubt;
+}
+
+/* The field or variable that the narrower of the two names. */
+static struct ir_decl *subject_of(const struct access *a, const struct access *b)
+{
+    struct ir_decl *first = term_decl(a->step->target), *second = term_decl(b->step->target);
+    if (a->size != b->size || !first || !second)
+        return (a->size < b->size && first) || !second ? first : second;
+    return first->site <= second->site ? first : second;
+}
+
+static struct race *race_on(struct races *races, const struct location *location,
+                            struct ir_decl *decl)
+{
+    const struct object *object = location->object;
+    if (!decl && object)
+        decl = object->decl;
+    const void *whole = !object ? NULL : !object->maker ? (const void *)object : NULL;
+    const void *key[] = {whole, decl || !object ? (const void *)decl : object->allocation};
+    void **slot = map_slot(races->races_by_subject, key);
+    if (!*slot) {
+        struct race *race = *slot = NEW(races->arena, struct race);
+        *race = (struct race){.decl = decl, .doubt = NO_RACE};
+    }
+    return *slot;
+}
+
+/* The one to mend is the one with fewer locks; else the write; else the thread's. */
+static unsigned blame(const struct access *access)
+{
+    return 4 * !access->guards.count + 2 * access->is_write + (access->visit->spawn != NULL);
+}
+
+static void compare(struct races *races, const struct location *location, const struct access *a,
+                    const struct access *b)
+{
+    if ((!a->is_write && !b->is_write) || (a->step->is_atomic && b->step->is_atomic) ||
+        are_apart(a, b, location))
+        return;
+    struct race *race = race_on(races, location, subject_of(a, b));
+    uint32_t doubt = doubt_of(races, a, b, race->doubt);
+    if (doubt >= race->doubt)
+        return;
+    if (race->doubt == NO_RACE)
+        list_push(races->arena, &races->found, race);
+    bool swaps = blame(b) > blame(a);
+    race->first = swaps ? b : a;
+    race->second = swaps ? a : b;
+    race->doubt = doubt;
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+    const struct access *a = *(struct access *const *)left, *b = *(struct access *const *)right;
+    if (a->spot.at.first != b->spot.at.first)
+        return a->spot.at.first < b->spot.at.first ? -1 : 1;
+    return (a->step->site > b->step->site) - (a->step->site < b->step->site);
+}
+
+static bool is_main_thread(const struct access *access)
+{
+    return !access->visit->spawn && !access->visit->is_from_outside;
+}
+
+static void search(struct races *races, struct location *location)
+{
+    struct access **accesses = location->accesses.at;
+    uint32_t count = location->accesses.count;
+    int64_t fuel = FUEL + (int64_t)FUEL_PER_ACCESS * count;
+    bool has_write = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_write |= accesses[i]->is_write;
+    if (!has_write)
+        return;
+    qsort(accesses, count, sizeof *accesses, compare_offsets);
+    /* By access: the next that is not the main thread's, which never races with itself. */
+    uint32_t *next_other = NEW_ARRAY(races->arena, uint32_t, count + 1);
+    for (uint32_t i = count + 1; i-- > 0;)
+        next_other[i] = i < count && is_main_thread(accesses[i]) ? next_other[i + 1] : i;
+    for (uint32_t i = 0; i < count && fuel >= 0; i++) {
+        const struct access *a = accesses[i];
+        int64_t end = offsets_end(a->spot.at, a->size);
+        bool is_main = is_main_thread(a);
+        for (uint32_t j = is_main ? next_other[i] : i;
+             j < count && accesses[j]->spot.at.first < end;
+             j = is_main ? next_other[j + 1] : j + 1, fuel--)
+            compare(races, location, a, accesses[j]);
+    }
+    if (fuel < 0 && !races->overflow)
+        races->overflow = location;
+}
+
+void find_pairs(struct races *races)
+{
+    list_each (location, races->locations)
+        search(races, *location);
+}
