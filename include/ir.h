@@ -271,6 +271,18 @@ struct ir_body {
     site_id end;      /* The closing brace. */
 };
 
+/* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
+   PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP, the only kind that makes readers wait. */
+enum lock_trait { TRAIT_RECURSIVE = 1, TRAIT_PREFERS_WRITERS = 2 };
+
+/* SUBJECT, a lock or the attributes for one, is given TRAIT if VALUE equals that. */
+struct setting {
+    term subject, value;
+    enum lock_trait trait;
+    bool is_attribute;
+};
+typedef LIST(struct setting) setting_list;
+
 struct ir_function {
     struct ir_decl *decl;
     struct ir_body *body;    /* Null if not in view. */
@@ -282,6 +294,7 @@ struct ir_function {
     bool
         has_unseen_callers; /* In a whole program: public, and called from out of view if at all. */
     struct routine_summary *summary; /* See summary.h. */
+    setting_list settings;           /* What it does to the locks that it is given. */
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */
 

@@ -6,19 +6,9 @@
 
 #include <string.h>
 
-/* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
-   PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP, the only kind that makes readers wait. */
-enum { RECURSIVE = 1, PREFERS_WRITERS = 2 };
-
-struct marked {
-    term subject;
-    int kind;
-};
-typedef LIST(struct marked) marked_list;
-
 struct finder {
-    struct map *passed_on; /* Function to the marked_list of its parameters. */
-    marked_list attributes;
+    struct ir_unit *unit;
+    setting_list attributes;
 };
 
 static bool only_wraps(struct ir_type *type)
@@ -41,16 +31,11 @@ term lock_unwrapped(term lock)
     return lock;
 }
 
-static void mark(struct finder *finder, struct ir_function *function, term lock, int kind)
+static void mark(struct finder *finder, struct ir_function *function, term lock,
+                 enum lock_trait trait)
 {
     term outer = lock_unwrapped(lock);
     struct ir_decl *decl = holder_of(outer);
-    if (function && outer->kind == TERM_PARAM) {
-        void **slot = map_slot(finder->passed_on, function);
-        if (!*slot)
-            *slot = NEW(lasting(), marked_list);
-        list_push(lasting(), (marked_list *)*slot, {lock, kind});
-    }
     /* Where nobody else can make one, every lock of a wrapper type is made this way. */
     if (!decl && (!function || function->decl->is_public || outer->kind != TERM_PARAM))
         decl =
@@ -58,9 +43,24 @@ static void mark(struct finder *finder, struct ir_function *function, term lock,
                 ? holder_of(lock)
                 : NULL;
     if (decl) {
-        decl->is_recursive |= kind == RECURSIVE;
-        decl->prefers_writers |= kind == PREFERS_WRITERS;
+        decl->is_recursive |= trait == TRAIT_RECURSIVE;
+        decl->prefers_writers |= trait == TRAIT_PREFERS_WRITERS;
+        list_push(lasting(), &finder->unit->special_locks, decl);
     }
+}
+
+static void apply(struct finder *finder, struct ir_function *function, struct setting setting)
+{
+    int64_t number;
+    bool is_constant = term_is_constant(setting.value, &number);
+    if (is_constant ? number != setting.trait : term_value(setting.value)->kind != TERM_PARAM)
+        return;
+    if (lock_unwrapped(setting.subject)->kind == TERM_PARAM)
+        list_push(lasting(), &function->settings, setting);
+    if (setting.is_attribute)
+        list_push(lasting(), &finder->attributes, setting);
+    else if (is_constant)
+        mark(finder, function, setting.subject, setting.trait);
 }
 
 static void study_known(struct finder *finder, struct ir_function *function,
@@ -72,16 +72,21 @@ static void study_known(struct finder *finder, struct ir_function *function,
         return;
     if (kind)
         term_is_constant(kind, &number);
-    if ((known->role == KNOWN_SET_MUTEX_TYPE && number == RECURSIVE) ||
-        (known->role == KNOWN_SET_RWLOCK_KIND && number == PREFERS_WRITERS))
-        list_push(lasting(), &finder->attributes, {lock, (int)number});
+    if (kind && (known->role == KNOWN_SET_MUTEX_TYPE || known->role == KNOWN_SET_RWLOCK_KIND))
+        apply(finder, function,
+              (struct setting){lock, kind,
+                               known->role == KNOWN_SET_MUTEX_TYPE ? TRAIT_RECURSIVE
+                                                                   : TRAIT_PREFERS_WRITERS,
+                               true});
     else if (known->role == KNOWN_INIT_RECURSIVE ||
-             (known->role == KNOWN_INIT && number & RECURSIVE))
-        mark(finder, function, lock, RECURSIVE);
+             (known->role == KNOWN_INIT && number & TRAIT_RECURSIVE))
+        apply(finder, function,
+              (struct setting){lock, term_constant(TRAIT_RECURSIVE), TRAIT_RECURSIVE, false});
     else if (known->role == KNOWN_INIT && kind)
         list_each (attribute, finder->attributes)
             if (term_same(attribute->subject, kind))
-                mark(finder, function, lock, attribute->kind);
+                apply(finder, function,
+                      (struct setting){lock, attribute->value, attribute->trait, false});
 }
 
 static void study_call(struct finder *finder, struct ir_function *function,
@@ -94,21 +99,22 @@ static void study_call(struct finder *finder, struct ir_function *function,
         study_known(finder, function, callee->known, call->arguments);
         return;
     }
-    const marked_list *passed_on = map_get(finder->passed_on, callee);
-    if (passed_on)
-        list_each (marked, *passed_on) {
-            term lock = term_substitute(marked->subject, call->arguments.at, call->arguments.count);
-            if (lock)
-                mark(finder, function, lock, marked->kind);
-        }
+    list_each (inner, callee->settings) {
+        struct setting setting = *inner;
+        setting.subject =
+            term_substitute(inner->subject, call->arguments.at, call->arguments.count);
+        setting.value = term_substitute(inner->value, call->arguments.at, call->arguments.count);
+        if (setting.subject && setting.value)
+            apply(finder, function, setting);
+    }
 }
 
-static bool may_make_locks(const struct finder *finder, const struct ir_function *function)
+static bool may_make_locks(const struct ir_function *function)
 {
     list_each (routine, function->mentions) {
         const struct known_function *known = (*routine)->function->known;
         if (known ? strchr(known->arguments, 'k') || known->role == KNOWN_INIT_RECURSIVE
-                  : (*routine)->function->body && map_get(finder->passed_on, (*routine)->function))
+                  : (*routine)->function->settings.count)
             return true;
     }
     return false;
@@ -122,19 +128,20 @@ static void study_initializer(struct finder *finder, const struct ir_initializer
     if (part->kind != TERM_FIELD || !part->decl->name ||
         !term_is_constant(initializer->value, &number))
         return;
-    if ((number == RECURSIVE && strcmp(part->decl->name, "__kind") == 0) ||
-        (number == PREFERS_WRITERS && strcmp(part->decl->name, "__flags") == 0))
-        mark(finder, NULL, part->left, (int)number);
+    if ((number == TRAIT_RECURSIVE && strcmp(part->decl->name, "__kind") == 0) ||
+        (number == TRAIT_PREFERS_WRITERS && strcmp(part->decl->name, "__flags") == 0))
+        mark(finder, NULL, part->left, (enum lock_trait)number);
 }
 
 void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_first, uint32_t count)
 {
-    struct finder finder = {map_new(lasting()), {0}};
+    struct finder finder = {.unit = unit};
     list_each (initializer, unit->initializers)
         study_initializer(&finder, initializer);
     for (uint32_t i = 0; i < count; i++) {
         struct ir_function *function = callees_first[i];
-        if (!may_make_locks(&finder, function))
+        function->settings.count = 0;
+        if (!may_make_locks(function))
             continue;
         list_each (block, function->body->blocks)
             list_each (insn, block->insns)

@@ -4,6 +4,8 @@
    knowing it. What it excludes is checked at each call by the order pass. */
 #include "format.h"
 
+#include <inttypes.h>
+
 static const char *const verbs[] = {
     [CLAUSE_REQUIRES] = "requires",       [CLAUSE_ACQUIRES] = "acquires",
     [CLAUSE_TRIES] = "tries to acquire",  [CLAUSE_RELEASES] = "releases",
@@ -48,14 +50,29 @@ static const struct clause *find_unmatched(const struct contract *contract,
     return NULL;
 }
 
+/* Declarations name their parameters as they please, so a contract keeps only their places. */
+static term name_param(term shape, void *unused)
+{
+    static struct ir_type untyped;
+    (void)unused;
+    if (shape->kind != TERM_PARAM)
+        return NULL;
+    struct ir_decl param = {
+        .kind = IR_PARAM, .name = text_format("arg%" PRId64, shape->number + 1), .type = &untyped};
+    return term_named(shape, arena_copy(lasting(), &param, sizeof param));
+}
+
 static const char *spell_clause(const struct clause *clause)
 {
-    return text_format("%s '%s'%s%s", verbs[clause->kind], spell_object(clause->subject),
+    return text_format("%s '%s'%s%s", verbs[clause->kind],
+                       spell_lock(term_rewrite(clause->subject, name_param, NULL)),
                        clause->mode == MODE_SHARED ? " shared" : "",
                        clause->tested ? " on a condition" : "");
 }
 
-static bool compare(const struct declaration *declaration, finding_list *findings)
+/* FINDING is null, or that of an earlier function of the same file: they share a header. */
+static bool compare(const struct declaration *declaration, struct finding **finding,
+                    finding_list *findings)
 {
     const struct ir_decl *routine = declaration->routine;
     const struct clause *hidden = find_unmatched(routine->contract, declaration->contract, true);
@@ -63,28 +80,33 @@ static bool compare(const struct declaration *declaration, finding_list *finding
     if (!hidden && !invented)
         return false;
     site_id site = declaration->use ? declaration->use : routine->site;
-    struct finding *finding = finding_add(
-        findings, TAG_CONTRACT, site,
+    const char *text = text_format(
         "'%s' is used here with another contract than it is defined with", routine->name);
+    if (*finding)
+        finding_add_note(*finding, site, "likewise, %s", text);
+    else
+        *finding = finding_add(findings, TAG_CONTRACT, site, "%s", text);
     if (hidden)
-        finding_add_note(finding, hidden->site,
-                         "its definition %s, which the declaration seen there does not say",
+        finding_add_note(*finding, hidden->site,
+                         "its definition %s, which the declaration does not say",
                          spell_clause(hidden));
     if (invented)
-        finding_add_note(finding, invented->site,
-                         "the declaration says that it %s, which its definition does not",
+        finding_add_note(*finding, invented->site,
+                         "the declaration says that it %s, which the definition does not",
                          spell_clause(invented));
-    finding_add_note(finding, routine->site, "'%s' is defined here", routine->name);
+    if (!hidden)
+        finding_add_note(*finding, routine->site, "'%s' is defined here", routine->name);
     return true;
 }
 
 void linker_check_contracts(struct linker *linker, finding_list *findings)
 {
     struct map *reported = map_new(lasting());
+    struct finding **by_file = NEW_ARRAY(lasting(), struct finding *, linker->file_count + 1);
     list_each (declaration, linker->declarations) {
         const struct ir_function *function = (*declaration)->routine->function;
         if (function->summary && !function->rival && !map_get(reported, function) &&
-            compare(*declaration, findings))
+            compare(*declaration, &by_file[function->file], findings))
             *map_slot(reported, function) = *declaration;
     }
 }

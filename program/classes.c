@@ -6,15 +6,6 @@
    `a.lock` before `b.lock` is an order, and not a class nested in itself. */
 #include "classes.h"
 
-struct classes *classes_new(struct call_graph *graph)
-{
-    struct classes classes = {.graph = graph,
-                              .by_decl = map_new(graph->arena),
-                              .by_address = map_new_by_bytes(graph->arena, 2 * sizeof(void *)),
-                              .by_home = map_new_by_bytes(graph->arena, 2 * sizeof(uint64_t))};
-    return arena_copy(graph->arena, &classes, sizeof classes);
-}
-
 static bool is_reentrant(const struct ir_decl *decl)
 {
     return decl->is_recursive || (decl->discipline && decl->discipline->reentrant);
@@ -161,4 +152,36 @@ site_id node_site(const struct lock_node *node)
 {
     term object = node->address ? term_object(node->address) : NULL;
     return object && object->kind == TERM_GLOBAL ? object->decl->site : node->class->decl->site;
+}
+
+/* The checker has marked the locks that are set up within one file. */
+static void apply_settings(struct classes *classes, const struct call *call)
+{
+    list_each (setting, call->callee->function->settings) {
+        term lock = call_translate(call, setting->subject),
+             value = call_translate(call, setting->value);
+        int64_t number;
+        if (setting->is_attribute || !lock || !value || !term_is_constant(value, &number) ||
+            number != setting->trait)
+            continue;
+        node_list nodes = lock_nodes(classes, call->caller, lock);
+        list_each (node, nodes) {
+            (*node)->class->is_reentrant |= setting->trait == TRAIT_RECURSIVE;
+            (*node)->class->prefers_readers &= setting->trait != TRAIT_PREFERS_WRITERS;
+        }
+    }
+}
+
+struct classes *classes_new(struct call_graph *graph)
+{
+    struct classes *classes = NEW(graph->arena, struct classes);
+    *classes = (struct classes){.graph = graph,
+                                .by_decl = map_new(graph->arena),
+                                .by_address = map_new_by_bytes(graph->arena, 2 * sizeof(void *)),
+                                .by_home = map_new_by_bytes(graph->arena, 2 * sizeof(uint64_t))};
+    list_each (routine, graph->routines)
+        list_each (call, (*routine)->calls)
+            if (!call->is_local)
+                apply_settings(classes, call);
+    return classes;
 }

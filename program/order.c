@@ -19,6 +19,7 @@ static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *find
 {
     struct order order = {.arena = arena_new(), .findings = findings};
     order.reported = map_new_by_bytes(order.arena, sizeof(site_id));
+    order.causes = map_new_by_bytes(order.arena, 2 * sizeof(uint64_t));
     order.arcs_by_ends = map_new_by_bytes(order.arena, 2 * sizeof(void *));
     order.graph = build_call_graph(order.arena, unit);
     order.classes = classes_new(order.graph);

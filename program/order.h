@@ -72,6 +72,7 @@ struct order {
     struct classes *classes;
     finding_list *findings;
     struct map *reported; /* From a place to its finding. */
+    struct map *causes;   /* From a tag and a cause to its first finding. */
     struct map
         *names; /* From a name to the one node that has it; to something else if several do. */
 

@@ -107,6 +107,18 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
     expect(decoder, step->kind != STEP_STORE || step->arguments.count);
 }
 
+static void get_settings(struct decoder *decoder, struct ir_function *function)
+{
+    get_list(decoder, &function->settings);
+    list_each (setting, function->settings) {
+        uint32_t how = get_below(decoder, 2 * (TRAIT_PREFERS_WRITERS + 1));
+        setting->trait = how / 2;
+        setting->is_attribute = how % 2;
+        setting->subject = get_term(decoder);
+        setting->value = get_term(decoder);
+    }
+}
+
 static void get_function(struct decoder *decoder)
 {
     struct ir_function *function = get_decl(decoder)->function;
@@ -119,6 +131,7 @@ static void get_function(struct decoder *decoder)
         get_step(decoder, step, previous);
         previous = step;
     }
+    get_settings(decoder, function);
     get_list(decoder, &summary->merges);
     list_each (merge, summary->merges) {
         merge->var = get_word(decoder);

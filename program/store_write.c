@@ -104,6 +104,16 @@ static void put_step(struct encoder *encoder, const struct step *step, const str
         put_rest(encoder, step);
 }
 
+static void put_settings(struct encoder *encoder, const struct ir_function *function)
+{
+    put_number(encoder, function->settings.count);
+    list_each (setting, function->settings) {
+        put_number(encoder, setting->trait * 2 + setting->is_attribute);
+        put_term(encoder, setting->subject, WITHOUT_NAMES);
+        put_term(encoder, setting->value, WITHOUT_NAMES);
+    }
+}
+
 static void put_function(struct encoder *encoder, const struct ir_function *function)
 {
     const struct routine_summary *summary = function->summary;
@@ -116,6 +126,7 @@ static void put_function(struct encoder *encoder, const struct ir_function *func
         put_step(encoder, step, previous);
         previous = step;
     }
+    put_settings(encoder, function);
     put_number(encoder, summary->merges.count);
     list_each (merge, summary->merges) {
         put_number(encoder, merge->var);

@@ -7,7 +7,7 @@
 
 /* Longer chains of calls are cut in the middle. */
 enum { CALLS_AT_EACH_END = 6 };
-enum { MOST_MENTIONS = 4 };
+enum { MOST_MENTIONS = 12 };
 
 struct teller {
     struct finding *finding;
@@ -75,7 +75,8 @@ static void tell_wait(struct teller *teller, const struct wait *wait)
     const struct wait *last = wait;
     for (; last->call; last = last->inner, told++) {
         const char *who = told ? "... which" : "... then";
-        if (told < CALLS_AT_EACH_END || count - told <= CALLS_AT_EACH_END)
+        if (told < CALLS_AT_EACH_END || count - told <= CALLS_AT_EACH_END ||
+            count == 2 * CALLS_AT_EACH_END + 1)
             tell_call(teller, who, last->call);
         else if (told == CALLS_AT_EACH_END)
             tell(teller, last->step->site, "... which, %u calls further on,",
@@ -152,12 +153,14 @@ static struct finding *add_finding(struct order *order, enum tag tag, const stru
     return finding;
 }
 
-static void mark_arc(struct order *order, const struct nesting *nesting)
+static bool has_room_for_mention(struct finding *finding)
 {
-    struct arc *arc = arc_between(order, nesting->from, nesting->wait->node);
-    if (!arc->is_reported)
-        arc->example = nesting;
-    arc->is_reported = true;
+    uint32_t mentioned = 0;
+    list_each (note, finding->notes)
+        mentioned += !note->story;
+    if (mentioned == MOST_MENTIONS)
+        finding_add_note(finding, finding->site, "further places are not listed");
+    return mentioned < MOST_MENTIONS;
 }
 
 /* What the holder does at its own step: `taking 'b'`, `calling 'f', which takes 'b',`. */
@@ -170,6 +173,35 @@ static const char *spell_deed(const struct wait *wait)
                        wait->is_exclusion ? "excludes" : "takes", wanted_name(wait));
 }
 
+/* A fault that lies far down a chain of calls shows at every place above it. Those after the first
+   become notes on its finding. CAUSE is what they have in common. */
+static struct finding *add_finding_or_echo(struct order *order, enum tag tag,
+                                           const struct nesting *nesting, const void *cause,
+                                           const char *text)
+{
+    struct finding **first =
+        (struct finding **)map_slot(order->causes, (uint64_t[]){tag, (uintptr_t)cause});
+    struct finding **here = finding_at(order, nesting);
+    if (*first && !*here && !nesting->wait->is_local) {
+        *here = *first;
+        if (has_room_for_mention(*first))
+            finding_add_note(*first, nesting->wait->step->site, "likewise, %s while '%s' is held",
+                             spell_deed(nesting->wait), held_name(nesting));
+    }
+    struct finding *finding = add_finding(order, tag, nesting, text);
+    if (!*first)
+        *first = finding;
+    return finding;
+}
+
+static void mark_arc(struct order *order, const struct nesting *nesting)
+{
+    struct arc *arc = arc_between(order, nesting->from, nesting->wait->node);
+    if (!arc->is_reported)
+        arc->example = nesting;
+    arc->is_reported = true;
+}
+
 void report_retaking(struct order *order, const struct nesting *nesting)
 {
     const struct wait *wait = nesting->wait;
@@ -177,7 +209,11 @@ void report_retaking(struct order *order, const struct nesting *nesting)
                    : wait->is_in_join || wait->is_in_once ? TAG_ORDER
                                                           : TAG_DOUBLE_LOCK;
     const char *text = text_format("%s while '%s' is held", spell_deed(wait), held_name(nesting));
-    struct finding *finding = add_finding(order, tag, nesting, text);
+    const struct wait *once = wait;
+    while (once && !(once->step && once->step->kind == STEP_ONCE))
+        once = once->inner;
+    const void *cause = once ? (const void *)once->step : nesting->from;
+    struct finding *finding = add_finding_or_echo(order, tag, nesting, cause, text);
     if (finding)
         tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
 }
@@ -265,21 +301,6 @@ static const char *spell_cycle(struct order *order, const struct cycle *cycle, u
                        spell_node(edge_at(cycle, first)->arc->from));
 }
 
-static void mention_cycle(struct order *order, struct finding *finding, const struct cycle *cycle,
-                          uint32_t first)
-{
-    uint32_t mentioned = 0;
-    list_each (note, finding->notes)
-        mentioned += !note->story;
-    if (mentioned < MOST_MENTIONS)
-        finding_add_note(finding, edge_at(cycle, first + 1)->nesting->wait->step->site,
-                         "this is on another cycle through the same place: %s",
-                         spell_cycle(order, cycle, first));
-    else if (mentioned == MOST_MENTIONS)
-        finding_add_note(finding, finding->site,
-                         "there are more; 'racetype graph --cycles' draws them all");
-}
-
 void report_cycle(struct order *order, const struct cycle *cycle)
 {
     uint32_t first = find_culprit(order, cycle);
@@ -288,8 +309,11 @@ void report_cycle(struct order *order, const struct cycle *cycle)
                                    spell_deed(culprit->wait), held_name(culprit),
                                    spell_cycle(order, cycle, first));
     struct finding *finding = add_finding(order, TAG_ORDER, culprit, text);
-    if (!finding)
-        mention_cycle(order, *finding_at(order, culprit), cycle, first);
+    if (!finding && has_room_for_mention(*finding_at(order, culprit)))
+        finding_add_note(*finding_at(order, culprit),
+                         edge_at(cycle, first + 1)->nesting->wait->step->site,
+                         "this closes another cycle through the same place: %s",
+                         spell_cycle(order, cycle, first));
     for (uint32_t i = 0; i < cycle->length; i++) {
         mark_arc(order, edge_at(cycle, first + i)->nesting);
         if (finding)
@@ -307,7 +331,8 @@ void report_nested_class(struct order *order, const struct order_edge *edge,
     const char *text =
         text_format("%s while holding '%s' can deadlock: %s '%s' locks", spell_deed(nesting->wait),
                     held_name(nesting), why, spell_class(nesting->from->class));
-    struct finding *finding = add_finding(order, TAG_ORDER, nesting, text);
+    struct finding *finding =
+        add_finding_or_echo(order, TAG_ORDER, nesting, nesting->from->class, text);
     mark_arc(order, nesting);
     if (!finding)
         return;

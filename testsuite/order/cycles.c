@@ -57,3 +57,25 @@ void n_without_m(void) { lock(&n); maybe_m(0); unlock(&n); }
 MUTEX(p); MUTEX(q);
 void p_then_q(void) { NEST(&p, &q); }
 void q_then_p_vouched_for(void) { lock(&q); (void)RT_UNCHECKED(lock(&p)); unlock(&p); unlock(&q); }
+
+/* The way to a fatal error is not followed; the same call is, if it returns. */
+MUTEX(log_lock); MUTEX(busy);
+static void complain(void) { TOUCH(&log_lock); }
+static _Noreturn void die(void) { complain(); abort(); }
+void logs_busily(void) { NEST(&log_lock, &busy); }
+void dies(int is_broken) { lock(&busy); if (is_broken) die(); unlock(&busy); }
+
+MUTEX(idle);
+void logs_idly(void) { NEST(&log_lock, &idle); }
+void complains(int is_broken) { lock(&idle); if (is_broken) complain(); unlock(&idle); } /* { dg-error "racetype-order" } */
+
+/* Nobody else can hold the lock of a fresh object. */
+struct item { pthread_mutex_t mu; int value; };
+MUTEX(table);
+void item_then_table(struct item *item) { NEST(&item->mu, &table); }
+struct item *item_new(void)
+{
+    struct item *item = calloc(1, sizeof *item);
+    NEST(&table, &item->mu);
+    return item;
+}
