@@ -273,12 +273,12 @@ struct ir_body {
 
 /* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
    PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP, the only kind that makes readers wait. */
-enum lock_trait { TRAIT_RECURSIVE = 1, TRAIT_PREFERS_WRITERS = 2 };
+enum lock_flavour { FLAVOUR_RECURSIVE = 1, FLAVOUR_PREFERS_WRITERS = 2 };
 
-/* SUBJECT, a lock or the attributes for one, is given TRAIT if VALUE equals that. */
+/* SUBJECT, a lock or the attributes for one, is given FLAVOUR if VALUE equals that. */
 struct setting {
     term subject, value;
-    enum lock_trait trait;
+    enum lock_flavour flavour;
     bool is_attribute;
 };
 typedef LIST(struct setting) setting_list;

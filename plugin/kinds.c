@@ -32,7 +32,7 @@ term lock_unwrapped(term lock)
 }
 
 static void mark(struct finder *finder, struct ir_function *function, term lock,
-                 enum lock_trait trait)
+                 enum lock_flavour flavour)
 {
     term outer = lock_unwrapped(lock);
     struct ir_decl *decl = holder_of(outer);
@@ -43,8 +43,8 @@ static void mark(struct finder *finder, struct ir_function *function, term lock,
                 ? holder_of(lock)
                 : NULL;
     if (decl) {
-        decl->is_recursive |= trait == TRAIT_RECURSIVE;
-        decl->prefers_writers |= trait == TRAIT_PREFERS_WRITERS;
+        decl->is_recursive |= flavour == FLAVOUR_RECURSIVE;
+        decl->prefers_writers |= flavour == FLAVOUR_PREFERS_WRITERS;
         list_push(lasting(), &finder->unit->special_locks, decl);
     }
 }
@@ -53,14 +53,14 @@ static void apply(struct finder *finder, struct ir_function *function, struct se
 {
     int64_t number;
     bool is_constant = term_is_constant(setting.value, &number);
-    if (is_constant ? number != setting.trait : term_value(setting.value)->kind != TERM_PARAM)
+    if (is_constant ? number != setting.flavour : term_value(setting.value)->kind != TERM_PARAM)
         return;
     if (lock_unwrapped(setting.subject)->kind == TERM_PARAM)
         list_push(lasting(), &function->settings, setting);
     if (setting.is_attribute)
         list_push(lasting(), &finder->attributes, setting);
     else if (is_constant)
-        mark(finder, function, setting.subject, setting.trait);
+        mark(finder, function, setting.subject, setting.flavour);
 }
 
 static void study_known(struct finder *finder, struct ir_function *function,
@@ -75,18 +75,18 @@ static void study_known(struct finder *finder, struct ir_function *function,
     if (kind && (known->role == KNOWN_SET_MUTEX_TYPE || known->role == KNOWN_SET_RWLOCK_KIND))
         apply(finder, function,
               (struct setting){lock, kind,
-                               known->role == KNOWN_SET_MUTEX_TYPE ? TRAIT_RECURSIVE
-                                                                   : TRAIT_PREFERS_WRITERS,
+                               known->role == KNOWN_SET_MUTEX_TYPE ? FLAVOUR_RECURSIVE
+                                                                   : FLAVOUR_PREFERS_WRITERS,
                                true});
     else if (known->role == KNOWN_INIT_RECURSIVE ||
-             (known->role == KNOWN_INIT && number & TRAIT_RECURSIVE))
+             (known->role == KNOWN_INIT && number & FLAVOUR_RECURSIVE))
         apply(finder, function,
-              (struct setting){lock, term_constant(TRAIT_RECURSIVE), TRAIT_RECURSIVE, false});
+              (struct setting){lock, term_constant(FLAVOUR_RECURSIVE), FLAVOUR_RECURSIVE, false});
     else if (known->role == KNOWN_INIT && kind)
         list_each (attribute, finder->attributes)
             if (term_same(attribute->subject, kind))
                 apply(finder, function,
-                      (struct setting){lock, attribute->value, attribute->trait, false});
+                      (struct setting){lock, attribute->value, attribute->flavour, false});
 }
 
 static void study_call(struct finder *finder, struct ir_function *function,
@@ -128,9 +128,9 @@ static void study_initializer(struct finder *finder, const struct ir_initializer
     if (part->kind != TERM_FIELD || !part->decl->name ||
         !term_is_constant(initializer->value, &number))
         return;
-    if ((number == TRAIT_RECURSIVE && strcmp(part->decl->name, "__kind") == 0) ||
-        (number == TRAIT_PREFERS_WRITERS && strcmp(part->decl->name, "__flags") == 0))
-        mark(finder, NULL, part->left, (enum lock_trait)number);
+    if ((number == FLAVOUR_RECURSIVE && strcmp(part->decl->name, "__kind") == 0) ||
+        (number == FLAVOUR_PREFERS_WRITERS && strcmp(part->decl->name, "__flags") == 0))
+        mark(finder, NULL, part->left, (enum lock_flavour)number);
 }
 
 void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_first, uint32_t count)

@@ -162,12 +162,12 @@ static void apply_settings(struct classes *classes, const struct call *call)
              value = call_translate(call, setting->value);
         int64_t number;
         if (setting->is_attribute || !lock || !value || !term_is_constant(value, &number) ||
-            number != setting->trait)
+            number != setting->flavour)
             continue;
         node_list nodes = lock_nodes(classes, call->caller, lock);
         list_each (node, nodes) {
-            (*node)->class->is_reentrant |= setting->trait == TRAIT_RECURSIVE;
-            (*node)->class->prefers_readers &= setting->trait != TRAIT_PREFERS_WRITERS;
+            (*node)->class->is_reentrant |= setting->flavour == FLAVOUR_RECURSIVE;
+            (*node)->class->prefers_readers &= setting->flavour != FLAVOUR_PREFERS_WRITERS;
         }
     }
 }

@@ -49,7 +49,7 @@ static bool close_together(const struct order_edge *a, const struct order_edge *
            can_coincide(a, b, NULL) && must_wait(a, b, NULL) && must_wait(b, a, NULL);
 }
 
-static bool is_ranked(const struct order_edge *edge)
+bool is_ranked(const struct order_edge *edge)
 {
     return !shares_no_rank(&(struct cycle){1, (const void *[]){edge}}, NULL);
 }

@@ -129,6 +129,7 @@ struct arc *arc_between(struct order *order, struct lock_node *from, struct lock
 
 /* deadlocks.c */
 void find_deadlocks(struct order *order);
+bool is_ranked(const struct order_edge *edge);
 
 /* stories.c */
 void report_retaking(struct order *order, const struct nesting *nesting);

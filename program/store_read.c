@@ -111,8 +111,8 @@ static void get_settings(struct decoder *decoder, struct ir_function *function)
 {
     get_list(decoder, &function->settings);
     list_each (setting, function->settings) {
-        uint32_t how = get_below(decoder, 2 * (TRAIT_PREFERS_WRITERS + 1));
-        setting->trait = how / 2;
+        uint32_t how = get_below(decoder, 2 * (FLAVOUR_PREFERS_WRITERS + 1));
+        setting->flavour = how / 2;
         setting->is_attribute = how % 2;
         setting->subject = get_term(decoder);
         setting->value = get_term(decoder);

@@ -108,7 +108,7 @@ static void put_settings(struct encoder *encoder, const struct ir_function *func
 {
     put_number(encoder, function->settings.count);
     list_each (setting, function->settings) {
-        put_number(encoder, setting->trait * 2 + setting->is_attribute);
+        put_number(encoder, setting->flavour * 2 + setting->is_attribute);
         put_term(encoder, setting->subject, WITHOUT_NAMES);
         put_term(encoder, setting->value, WITHOUT_NAMES);
     }

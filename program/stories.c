@@ -327,7 +327,7 @@ void report_nested_class(struct order *order, const struct order_edge *edge,
 {
     const struct nesting *nesting = edge->nesting;
     const char *why =
-        other == edge ? "nothing orders two" : "another place has a different order for two";
+        !is_ranked(edge) ? "nothing orders two" : "another place has a different order for two";
     const char *text =
         text_format("%s while holding '%s' can deadlock: %s '%s' locks", spell_deed(nesting->wait),
                     held_name(nesting), why, spell_class(nesting->from->class));
