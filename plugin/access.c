@@ -263,6 +263,13 @@ static bool pointer_matters(struct ir_type *type)
            (type_is_record(target) && (has_guards_within(target) || type_only_lock(target)));
 }
 
+/* What pthread_cleanup_push records goes nowhere: it is used where the frame is popped. */
+static bool is_in_cleanup_frame(term address)
+{
+    const struct ir_type *record = address->kind == TERM_FIELD ? address->decl->parent : NULL;
+    return record && record->lock == LOCK_OTHER_SYNC && term_object(address)->kind == TERM_LOCAL;
+}
+
 static void run_write(struct solver *solver, struct state *state, term address)
 {
     const struct ir_insn *insn = solver->insn;
@@ -278,7 +285,7 @@ static void run_write(struct solver *solver, struct state *state, term address)
     bool matters = solver->flow.concerns_locks ||
                    (is_pointer && insn->type &&
                     (is_local || pointer_matters(insn->type) || is_significant(state, value)));
-    if (is_pointer && value->kind != TERM_CONSTANT) {
+    if (is_pointer && value->kind != TERM_CONSTANT && !is_in_cleanup_frame(address)) {
         struct event escape = {.kind = EVENT_ESCAPE,
                                .purpose = FOR_WRITE,
                                .subject = value,

@@ -189,6 +189,12 @@ const struct effects *contract_effects(struct contract *contract)
     return contract->effects = effects;
 }
 
+static bool gives_truth(const struct known_function *known)
+{
+    return known->role == KNOWN_LOCK_TRUE || known->role == KNOWN_TIMED_TRUE ||
+           known->role == KNOWN_TRY_TRUE;
+}
+
 static struct clause clause_of_known(const struct known_function *known)
 {
     struct clause clause = {.mode = known->mode};
@@ -197,11 +203,13 @@ static struct clause clause_of_known(const struct known_function *known)
             clause.subject = term_param(i);
     switch (known->role) {
     case KNOWN_LOCK_0:
+    case KNOWN_LOCK_TRUE:
+    case KNOWN_TIMED_TRUE:
     case KNOWN_TIMED_0:
     case KNOWN_TRY_0:
     case KNOWN_TRY_TRUE:
         clause.tested = term_result();
-        clause.when = known->role == KNOWN_TRY_TRUE ? NOT_ZERO : ZERO;
+        clause.when = gives_truth(known) ? NOT_ZERO : ZERO;
         /* fall through */
     case KNOWN_LOCK:
         clause.kind = known->role >= KNOWN_TRY_0 ? CLAUSE_TRIES : CLAUSE_ACQUIRES;
@@ -231,7 +239,10 @@ static const struct effects *known_effects(const struct known_function *known)
     if (clause.subject)
         list_push(lasting(), &contract->clauses, clause);
     struct effects *effects = (struct effects *)contract_effects(contract);
-    if (known->role == KNOWN_LOCK_0)
+    /* So that a test against TRUE tells as much as one against zero. */
+    if (gives_truth(known))
+        effects->outcomes.at[0]->facts.at[0].range = (struct range){1, 1, false};
+    if (known->role == KNOWN_LOCK_0 || known->role == KNOWN_LOCK_TRUE)
         effects->outcomes.at[1]->doubt = DOUBT_TESTED;
     effects->concerns_locks |= (known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE) ||
                                known->role == KNOWN_CLEANUP_FRAME;

@@ -120,6 +120,42 @@ static const struct known_function functions[] = {
     {"uv_thread_create_ex", KNOWN_SPAWN, "trex", 0},
     {"uv_thread_join", KNOWN_JOIN, "r", 0},
     {"uv_once", KNOWN_ONCE, "fc", 0},
+    /* Win32 */
+    {"EnterCriticalSection", KNOWN_LOCK, "l", MODE_EXCLUSIVE},
+    {"AcquireSRWLockExclusive", KNOWN_LOCK, "l", MODE_EXCLUSIVE},
+    {"AcquireSRWLockShared", KNOWN_LOCK, "l", MODE_SHARED},
+    {"TryEnterCriticalSection", KNOWN_TRY_TRUE, "l", MODE_EXCLUSIVE},
+    {"TryAcquireSRWLockExclusive", KNOWN_TRY_TRUE, "l", MODE_EXCLUSIVE},
+    {"TryAcquireSRWLockShared", KNOWN_TRY_TRUE, "l", MODE_SHARED},
+    {"LeaveCriticalSection", KNOWN_UNLOCK, "l", MODE_EITHER},
+    {"ReleaseSRWLockExclusive", KNOWN_UNLOCK, "l", MODE_EXCLUSIVE},
+    {"ReleaseSRWLockShared", KNOWN_UNLOCK, "l", MODE_SHARED},
+    {"SleepConditionVariableCS", KNOWN_WAIT, "-l-", MODE_EXCLUSIVE},
+    {"SleepConditionVariableSRW", KNOWN_WAIT, "-l-", MODE_SHARED},
+    {"InitializeCriticalSection", KNOWN_INIT, "l", 0},
+    {"InitializeCriticalSectionAndSpinCount", KNOWN_INIT, "l-", 0},
+    {"InitializeCriticalSectionEx", KNOWN_INIT, "l-", 0},
+    {"InitializeSRWLock", KNOWN_INIT, "l", 0},
+    {"DeleteCriticalSection", KNOWN_DESTROY, "l", 0},
+    {"CreateThread", KNOWN_SPAWN, "r-ex-w", 0},
+    {"_beginthreadex", KNOWN_SPAWN, "r-ex-w", 0},
+    {"WaitForSingleObject", KNOWN_JOIN, "t-", 0},
+    /* Zephyr */
+    {"k_mutex_lock", KNOWN_LOCK_0, "l-", MODE_EXCLUSIVE},
+    {"k_spin_lock", KNOWN_LOCK, "l", MODE_EXCLUSIVE},
+    {"k_spin_trylock", KNOWN_TRY_0, "lw", MODE_EXCLUSIVE},
+    {"k_mutex_unlock", KNOWN_UNLOCK, "l", MODE_EITHER},
+    {"k_spin_unlock", KNOWN_UNLOCK, "l-", MODE_EITHER},
+    {"k_spin_release", KNOWN_UNLOCK, "l", MODE_EITHER},
+    {"k_condvar_wait", KNOWN_WAIT, "-l-", MODE_EXCLUSIVE},
+    {"k_mutex_init", KNOWN_INIT, "l", 0},
+    /* FreeRTOS, by the names that locks/freertos.h gives to its takes */
+    {"rt_freertos_take", KNOWN_LOCK_TRUE, "l-", MODE_EXCLUSIVE},
+    {"rt_freertos_take_in_time", KNOWN_TIMED_TRUE, "l-", MODE_EXCLUSIVE},
+    {"rt_freertos_take_at_once", KNOWN_TRY_TRUE, "l-", MODE_EXCLUSIVE},
+    {"rt_freertos_retake", KNOWN_LOCK_TRUE, "l-", MODE_EXCLUSIVE},
+    {"rt_freertos_retake_in_time", KNOWN_TIMED_TRUE, "l-", MODE_EXCLUSIVE},
+    {"rt_freertos_retake_at_once", KNOWN_TRY_TRUE, "l-", MODE_EXCLUSIVE},
     /* The C library */
     {"malloc", KNOWN_ALLOCATE, "-", 0},
     {"calloc", KNOWN_ALLOCATE, "-", 0},
@@ -192,6 +228,13 @@ static const struct {
     {"_GRecMutex", LOCK_RECURSIVE},
     {"pthread_rwlock_t", LOCK_RWLOCK},
     {"_GRWLock", LOCK_RWLOCK},
+    {"_RTL_CRITICAL_SECTION", LOCK_RECURSIVE},
+    {"_RTL_SRWLOCK", LOCK_RWLOCK},
+    {"k_mutex", LOCK_RECURSIVE},
+    {"k_spinlock", LOCK_MUTEX},
+    {"_RTL_CONDITION_VARIABLE", LOCK_OTHER_SYNC},
+    {"k_condvar", LOCK_OTHER_SYNC},
+    {"k_sem", LOCK_OTHER_SYNC},
     {"pthread_cond_t", LOCK_OTHER_SYNC},
     {"pthread_barrier_t", LOCK_OTHER_SYNC},
     {"pthread_once_t", LOCK_OTHER_SYNC},
@@ -282,8 +325,10 @@ static const struct known_function *find_by_convention(struct ir_decl *routine)
 
 const struct known_function *find_known(struct ir_decl *routine)
 {
-    const struct known_function *known =
-        routine->is_public || routine->in_system_header ? find_by_name(routine->name) : NULL;
+    /* A file's own `read` is not the library's. Zephyr's calls are static, in its headers. */
+    bool is_foreign =
+        routine->is_public || routine->in_system_header || after_prefix(routine->name, "k_");
+    const struct known_function *known = is_foreign ? find_by_name(routine->name) : NULL;
     return known || routine->annotations || routine->contract ? known : find_by_convention(routine);
 }
 

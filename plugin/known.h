@@ -5,12 +5,14 @@
 #include "ir.h"
 
 enum known_role {
-    KNOWN_PLAIN,    /* Only touches its arguments. */
-    KNOWN_LOCK,     /* Blocks; cannot fail. */
-    KNOWN_LOCK_0,   /* Blocks; gives 0, unless something is badly wrong. */
-    KNOWN_TIMED_0,  /* Blocks for a while; 0 is success. */
-    KNOWN_TRY_0,    /* Does not block; 0 is success. */
-    KNOWN_TRY_TRUE, /* Does not block; anything but 0 is success. */
+    KNOWN_PLAIN,      /* Only touches its arguments. */
+    KNOWN_LOCK,       /* Blocks; cannot fail. */
+    KNOWN_LOCK_0,     /* Blocks; gives 0, unless something is badly wrong. */
+    KNOWN_TIMED_0,    /* Blocks for a while; 0 is success. */
+    KNOWN_LOCK_TRUE,  /* As KNOWN_LOCK_0, but it gives 1, or else 0. */
+    KNOWN_TIMED_TRUE, /* As KNOWN_TIMED_0, likewise. */
+    KNOWN_TRY_0,      /* Does not block; 0 is success. */
+    KNOWN_TRY_TRUE,   /* As KNOWN_TRY_0, but it gives 1, or else 0. */
     KNOWN_UNLOCK,
     KNOWN_WAIT,
     KNOWN_INIT,

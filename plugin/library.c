@@ -223,6 +223,9 @@ static void run_cleanup_frame(struct solver *solver, struct state *state, const 
                            .arguments = {&argument, 1, 0},
                            .var = call->var,
                            .site = call->site};
+    struct ir_function *function = handler.callee ? term_function(handler.callee) : NULL;
+    if (function && function->effects)
+        function->effects->use_is_accounted = true;
     struct state *skipped = state_copy(solver->arena, state);
     if (!wanted || !handler.callee || learn(solver, skipped, wanted, ZERO))
         list_push(solver->arena, after, skipped);

@@ -175,6 +175,7 @@ void memory_write_region(struct solver *solver, struct state *state, term addres
     LIST(struct cell) copies = {0};
     if (value && value->kind == TERM_CONSTANT) {
         region.value = value;
+        region.is_exposed = term_object(address)->kind != TERM_LOCAL || !is_private(state, address);
     } else if (value && value->kind == TERM_LOAD && size) {
         term source = term_value(value->left);
         const struct cell *under = find_cell(state, source);

@@ -45,6 +45,14 @@ bool is_memory(tree operand)
            (REFERENCE_CLASS_P(operand) && TREE_CODE(get_base_address(operand)) != SSA_NAME);
 }
 
+/* OpenMP passes a region's variables in a struct of its own making, whose fields bear their names.
+ */
+bool is_shared_variable(tree reference)
+{
+    return flag_openmp && TREE_CODE(reference) == COMPONENT_REF &&
+           TYPE_ARTIFICIAL(DECL_CONTEXT(TREE_OPERAND(reference, 1)));
+}
+
 } // namespace
 
 ir_insn *lowering::add(ir_opcode opcode, location_t site, tree result)
@@ -142,6 +150,8 @@ void lowering::lower_assignment(gassign *assignment)
                      ? term_read(read->address, read->var)
                      : term_var(read->var, nullptr);
     if (defines) {
+        if (value && is_shared_variable(source))
+            value = term_named(value, read->address->decl);
         if (value)
             m_operands.define(target, value);
         return;
