@@ -5,6 +5,9 @@
 /* cfghooks.h has an enum of this name, which we never use. */
 #define ir_type gcc_ir_type
 
+/* GCC 16 needs this, and its system.h allows a standard header only when asked. */
+#define INCLUDE_VECTOR
+
 #include "gcc-plugin.h"
 #include "plugin-version.h"
 
