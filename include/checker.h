@@ -7,12 +7,17 @@
 struct check_options {
     bool strict;
     bool whole_program;    /* Infer the contracts of public functions too. */
+    bool infers_entries;   /* Even of those that nothing in view calls. */
     bool records_accesses; /* Put every read, write and stored pointer in the summaries. */
     void (*show_progress)(uint32_t solved, uint32_t count); /* May be null. */
 };
 
 /* Adds to FINDINGS, and leaves a summary on each function that has a body. */
 void check_unit(struct ir_unit *unit, const struct check_options *options, finding_list *findings);
+
+/* What the check of FUNCTION inferred, as the clauses that would declare it. A lock that is taken
+   or released on a condition that no clause can state has itself as what is TESTED. */
+struct contract inferred_contract(const struct ir_function *function);
 
 /* Reads every annotation of UNIT, so that a wrong one is reported even where nothing uses it. This
    is the first thing that check_unit does. What is read later goes to the same FINDINGS. */

@@ -202,6 +202,7 @@ struct ir_type *type_signature(struct ir_type *type);
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
 term lock_within(term address, struct ir_type *type);
+bool lock_has_readers(term lock);
 /* LOCK as its users know it, without the insides of RT_LOCKABLE structs. */
 const char *spell_lock(term lock);
 /* Of the C identifier that TEXT starts with; 0 if there is none. */

@@ -51,6 +51,8 @@ void linker_check_contracts(struct linker *linker, finding_list *findings);
 struct recorded_file {
     const char *name;
     struct map *sources; /* By name: those that it read. */
+    /* By name: those at file scope. Each has a site_id, which is zero if it is public. */
+    struct map *variables;
 };
 
 /* Where a public function or variable is declared, and which file defines it. */
@@ -62,10 +64,12 @@ struct linkage {
 /* What the recordings among a linker's files hold. */
 struct recorded {
     struct ir_unit unit; /* The part of the linker's unit that has bodies. */
-    uint32_t file_count, summary_count;
-    bool strict;           /* Some file was compiled so. */
-    finding_list findings; /* Faults in annotations. */
-    struct map *linkages;  /* By declaration. */
+    LIST(const struct recorded_file *) files;
+    uint32_t summary_count;         /* Of the files that are not recordings. */
+    LIST(struct ir_type *) records; /* Every struct and union. */
+    bool strict;                    /* Some file was compiled so. */
+    finding_list findings;          /* Faults in annotations. */
+    struct map *linkages;           /* By declaration. */
 };
 /* FIND yields the name to use for a source file of a recording. Call this before adding any. */
 void linker_find_sources(struct linker *linker,

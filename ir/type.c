@@ -135,6 +135,14 @@ term lock_within(term address, struct ir_type *type)
     return type->lock == LOCK_DECLARED && term_same(lock, address) ? address : lock;
 }
 
+bool lock_has_readers(term lock)
+{
+    struct ir_type *type = term_pointee(lock);
+    while (type && type->lock != LOCK_RWLOCK && type->kind == IR_STRUCT && type_only_lock(type))
+        type = type_only_lock(type)->type;
+    return type && type->lock == LOCK_RWLOCK;
+}
+
 struct ir_function *term_function(term pointer)
 {
     term value = pointer->kind == TERM_GLOBAL ? pointer : term_value(pointer);

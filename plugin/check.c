@@ -284,7 +284,7 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     checker.verdicts = NEW_ARRAY(checker.arena, struct verdict, count + 1);
     read_annotations(unit, findings);
     order_functions(&checker);
-    if (options->whole_program)
+    if (options->whole_program && !options->infers_entries)
         find_entries(&checker);
     find_lock_kinds(unit, checker.order, count);
     solve_all(&checker);

@@ -164,11 +164,3 @@ bool lock_is_reentrant(term lock)
             return false;
     }
 }
-
-bool lock_has_readers(term lock)
-{
-    struct ir_type *type = term_pointee(lock);
-    while (type && type->lock != LOCK_RWLOCK && type->kind == IR_STRUCT && type_only_lock(type))
-        type = type_only_lock(type)->type;
-    return type && type->lock == LOCK_RWLOCK;
-}

@@ -58,7 +58,6 @@ void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_fi
                      uint32_t count);
 /* LOCK, or the outermost struct that only wraps it. */
 term lock_unwrapped(term lock);
-bool lock_has_readers(term lock);
 bool lock_is_reentrant(term lock);
 
 #endif

@@ -27,7 +27,7 @@ void get_recording(struct decoder *decoder)
 {
     struct recorded *recorded = &decoder->linker->recorded;
     expect(decoder, !decoder->file && !decoder->types.count);
-    if (!recorded->file_count++)
+    if (!recorded->files.count)
         recorded->linkages = map_new(lasting());
     recorded->strict |= get_below(decoder, 2);
     decoder->directory = get_text(decoder);
@@ -35,12 +35,19 @@ void get_recording(struct decoder *decoder)
     decoder->sources = map_new(decoder->scratch);
     struct recorded_file *file = decoder->file = NEW(lasting(), struct recorded_file);
     file->name = get_file(decoder);
+    expect(decoder, file->name);
+    list_push(lasting(), &recorded->files, file);
     file->sources = map_new_by_text(lasting());
+    file->variables = map_new_by_text(lasting());
+    *map_slot(file->sources, file->name) = file;
     for (uint32_t count = get_count(decoder); count; count--) {
         const char *source = get_file(decoder);
         expect(decoder, source);
         *map_slot(file->sources, source) = file;
     }
+    for (const char *name; (name = get_text(decoder));)
+        *map_slot(file->variables, name) =
+            arena_copy(lasting(), (site_id[]){get_site(decoder)}, sizeof(site_id));
 }
 
 /* Whether TYPE is, or leads to, a struct or array that its file had only heard of. */
@@ -181,6 +188,8 @@ void get_type_insides(struct decoder *decoder)
         type->untouched_params = get_number(decoder);
         expect(decoder, type->target);
     } else {
+        if (!type->site)
+            list_push(lasting(), &decoder->linker->recorded.records, type);
         type->site = get_site(decoder);
         type->enclosing = get_optional_decl(decoder);
         type->lock_params = get_decls_of_kind(decoder, IR_LOCK_PARAM);
@@ -240,7 +249,7 @@ struct recorded *linker_finish_recordings(struct linker *linker)
 {
     struct recorded *recorded = &linker->recorded;
     struct ir_unit *unit = &recorded->unit;
-    recorded->summary_count = linker->file_count - recorded->file_count;
+    recorded->summary_count = linker->file_count - recorded->files.count;
     *unit = linker->unit;
     unit->functions.count = unit->functions.capacity = 0;
     list_each (function, linker->unit.functions)
@@ -253,7 +262,7 @@ struct recorded *linker_finish_recordings(struct linker *linker)
     /* Of a function that no file defines, all that is known is what is declared. */
     list_each (each, linker->declarations) {
         struct ir_decl *routine = (*each)->routine;
-        if (recorded->file_count && !routine->is_defined && !routine->contract)
+        if (recorded->files.count && !routine->is_defined && !routine->contract)
             routine->contract = (struct contract *)(*each)->contract;
     }
     return recorded;

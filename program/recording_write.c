@@ -25,6 +25,13 @@ static void put_recording(struct encoder *encoder)
     put_number(encoder, recording->sources.count);
     list_each (source, recording->sources)
         put_file(encoder, *source);
+    decl_list variables = encoder->unit->file_scope();
+    list_each (variable, variables)
+        if ((*variable)->name && !(*variable)->in_system_header) {
+            put_text(encoder, (*variable)->name);
+            put_site(encoder, (*variable)->is_public ? 0 : (*variable)->site);
+        }
+    put_text(encoder, NULL);
 }
 
 static void put_insn(struct encoder *encoder, const struct ir_insn *insn, uint32_t previous_var)

@@ -10,6 +10,7 @@ enum exit_status { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
    argp_parse gives it --help and --version, and exits with EXIT_TROUBLE on a bad option. */
 int run_check(int argc, char **argv);
 int run_graph(int argc, char **argv);
+int run_infer(int argc, char **argv);
 int run_run(int argc, char **argv);
 int run_confirm(int argc, char **argv);
 int run_wrap(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct command {
     {"check", run_check, "check objects, archives, libraries and programs as a whole"},
     {"wrap", run_wrap, "run GCC with the plugin, and check each link"},
     {"graph", run_graph, "write the lock-order graph as DOT"},
+    {"infer", run_infer, "write the missing annotations as a patch"},
     {"run", run_run, "run a program: predict deadlocks, and report a real one instead of hanging"},
     {"confirm", run_confirm, "steer a program into each predicted deadlock"},
     {NULL, NULL, NULL},

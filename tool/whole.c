@@ -15,13 +15,13 @@ static void show_solving(uint32_t solved, uint32_t count)
 
 static void check_coverage(const struct recorded *recorded, enum interest interest)
 {
-    if (interest == FOR_DATA && !recorded->file_count)
+    if (interest == FOR_DATA && !recorded->files.count)
         give_up("this needs the code itself; compile with " HOW_TO_RECORD);
-    if (recorded->file_count && recorded->summary_count)
+    if (recorded->files.count && recorded->summary_count)
         caution(
             "the program is only partly covered: %u of its %u files %s compiled without -infer, "
             "so only the contracts and the lock order of %s code are known",
-            recorded->summary_count, recorded->summary_count + recorded->file_count,
+            recorded->summary_count, recorded->summary_count + recorded->files.count,
             recorded->summary_count == 1 ? "was" : "were",
             recorded->summary_count == 1 ? "its" : "their");
 }
@@ -51,7 +51,7 @@ struct whole_program solve_program(char *const *paths, int count, enum interest 
                                     .records_accesses = interest == FOR_DATA,
                                     .show_progress = show_solving};
     check_coverage(recorded, interest);
-    if (recorded->file_count)
+    if (recorded->files.count)
         check_unit(&recorded->unit, &options, &recorded->findings);
     show_progress("following calls across files", 0, 0);
     list_each (finding, recorded->findings)

@@ -1,0 +1,191 @@
+/* From a function's inferred effects back to the clauses of a contract: the inverse of contract.c.
+   Effects say more than clauses can, so this keeps what a caller in another file has to know. */
+#include "solver.h"
+
+static struct clause *find_clause(struct contract *contract, enum clause_kind kind, term subject)
+{
+    list_each (clause, contract->clauses)
+        if (clause->kind == kind && term_same(clause->subject, subject))
+            return clause;
+    return NULL;
+}
+
+static void add_clause(struct contract *contract, struct clause clause)
+{
+    if (!find_clause(contract, clause.kind, clause.subject))
+        list_push(lasting(), &contract->clauses, clause);
+}
+
+static bool tests_param(const struct fact *fact)
+{
+    return fact->value->kind == TERM_PARAM && fact->range.low == fact->range.high;
+}
+
+static const struct fact *param_condition(const struct event *need)
+{
+    list_each (fact, need->conditions)
+        if (tests_param(fact))
+            return fact;
+    return NULL;
+}
+
+static bool is_taken(const struct effects *effects, term lock)
+{
+    list_each (event, effects->events)
+        if ((*event)->kind == EVENT_TAKE && term_same((*event)->subject, lock))
+            return !lock_is_reentrant(lock);
+    return false;
+}
+
+/* A need is conditional only where the other case takes the lock itself. */
+static void add_need(struct contract *contract, const struct effects *effects,
+                     const struct event *need)
+{
+    const struct fact *condition = is_taken(effects, need->subject) ? param_condition(need) : NULL;
+    struct clause clause = {.kind = CLAUSE_REQUIRES,
+                            .mode = need->mode == MODE_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED,
+                            .subject = need->subject,
+                            .tested = condition ? condition->value : NULL,
+                            .when = condition ? condition->range : ZERO};
+    struct clause *known = find_clause(contract, CLAUSE_REQUIRES, need->subject);
+    if (known && clause.mode == MODE_EXCLUSIVE)
+        known->mode = MODE_EXCLUSIVE;
+    else if (condition || !is_taken(effects, need->subject))
+        add_clause(contract, clause);
+}
+
+/* LOCK as of the return, when it may be reached through the result or an out parameter. */
+static term as_returned(const struct state *outcome, term lock)
+{
+    if (is_nameable(lock))
+        return lock;
+    if (outcome->result && term_contains(lock, term_value(outcome->result)))
+        return term_replace(lock, term_value(outcome->result), term_result());
+    list_each (cell, outcome->cells)
+        if (is_nameable(cell->address) && term_contains(lock, term_value(cell->value)))
+            return term_replace(lock, term_value(cell->value), term_load(cell->address, NULL));
+    return lock;
+}
+
+static bool has_effect(const struct state *outcome, const struct clause *clause)
+{
+    hold_list holds = clause->kind == CLAUSE_RELEASES ? outcome->released : outcome->holds;
+    list_each (hold, holds)
+        if (term_same(as_returned(outcome, hold->lock), clause->subject))
+            return true;
+    return false;
+}
+
+/* Whether the outcomes that have CLAUSE's effect are just those in which TESTED is in WHEN. */
+static bool decides(const struct effects *effects, const struct clause *clause, term tested,
+                    struct range when)
+{
+    list_each (each, effects->outcomes) {
+        const struct state *outcome = *each;
+        term value = tested->kind == TERM_RESULT ? outcome->result : tested;
+        bool has = has_effect(outcome, clause);
+        if (!outcome->doubt &&
+            (!value || !facts_imply(outcome, value, has ? when : range_negated(when))))
+            return false;
+    }
+    return true;
+}
+
+/* A lock inside the result is understood to be held only if there is a result. */
+static bool is_unconditional(const struct effects *effects, const struct clause *clause)
+{
+    list_each (each, effects->outcomes) {
+        const struct state *outcome = *each;
+        bool is_null = clause->subject->traits & HAS_RESULT && outcome->result &&
+                       facts_imply(outcome, outcome->result, ZERO);
+        if (!outcome->doubt && !is_null && !has_effect(outcome, clause))
+            return false;
+    }
+    return true;
+}
+
+static void find_condition(const struct effects *effects, const struct state *outcome,
+                           struct clause *clause)
+{
+    struct range results[] = {ZERO, NOT_ZERO,
+                              outcome->result ? facts_bounds(outcome, outcome->result) : ZERO};
+    if (is_unconditional(effects, clause))
+        return;
+    list_each (fact, outcome->facts)
+        if (tests_param(fact) && decides(effects, clause, fact->value, fact->range)) {
+            clause->tested = fact->value;
+            clause->when = fact->range;
+            return;
+        }
+    clause->tested = clause->subject;
+    for (size_t i = 0; i < COUNT_OF(results) && clause->tested == clause->subject; i++)
+        if (results[i].low == results[i].high &&
+            decides(effects, clause, term_result(), results[i])) {
+            clause->tested = term_result();
+            clause->when = results[i];
+        }
+}
+
+static void add_changes(struct contract *contract, const struct effects *effects,
+                        const struct state *outcome, enum clause_kind kind)
+{
+    hold_list holds = kind == CLAUSE_RELEASES ? outcome->released : outcome->holds;
+    list_each (hold, holds) {
+        struct clause clause = {
+            .kind = hold->is_asserted && kind == CLAUSE_ACQUIRES ? CLAUSE_ASSERTS : kind,
+            .mode = hold->mode,
+            .subject = as_returned(outcome, hold->lock)};
+        find_condition(effects, outcome, &clause);
+        if (!clause.tested || clause.kind != CLAUSE_ASSERTS)
+            add_clause(contract, clause);
+    }
+}
+
+static bool lets_escape(const struct effects *effects, term param)
+{
+    list_each (event, effects->events)
+        if ((*event)->kind == EVENT_ESCAPE && term_same((*event)->subject, param))
+            return true;
+    return false;
+}
+
+/* What it would be content with, in place of a lock. */
+static void add_unshared(struct contract *contract, const struct effects *effects, term inside)
+{
+    term object = term_object(inside);
+    if (object->kind == TERM_PARAM && !lets_escape(effects, object))
+        add_clause(contract, (struct clause){.kind = CLAUSE_UNSHARED, .subject = object});
+}
+
+static void add_getter(struct contract *contract, const struct ir_function *function)
+{
+    const struct effects *effects = function->effects;
+    struct ir_type *type = type_target(function->decl->type);
+    term result = effects->outcomes.count == 1 ? effects->outcomes.at[0]->result : NULL;
+    if (result && type->kind == IR_POINTER && type_is_lock(type_target(type)) &&
+        is_nameable(result) && term_value(result)->kind != TERM_CONSTANT)
+        add_clause(contract, (struct clause){.kind = CLAUSE_RETURNS, .subject = result});
+}
+
+struct contract inferred_contract(const struct ir_function *function)
+{
+    const struct effects *effects = function->effects;
+    struct contract contract = {0};
+    if (!effects->is_inferred)
+        return contract;
+    list_each (outcome, effects->outcomes) {
+        add_changes(&contract, effects, *outcome, CLAUSE_RELEASES);
+        add_changes(&contract, effects, *outcome, CLAUSE_ACQUIRES);
+    }
+    list_each (each, effects->events) {
+        const struct event *need = *each;
+        if (need->kind != EVENT_NEED || !need->subject)
+            continue;
+        if (need->owner && need->purpose != FOR_CALL)
+            add_unshared(&contract, effects, need->owner);
+        if (!need->released_at && !find_clause(&contract, CLAUSE_RELEASES, need->subject))
+            add_need(&contract, effects, need);
+    }
+    add_getter(&contract, function);
+    return contract;
+}

@@ -1,0 +1,200 @@
+/* Which of the clauses that the checker inferred are written down.
+
+   The checker takes a function's word: one that forgets to lock "requires", and one that forgets to
+   unlock "acquires". Writing that down would bless the fault, or move its report far away. So a
+   clause is kept only if the callers bear it out. */
+#include "infer.h"
+
+enum { DEEPEST_WRAPPING = 8 };
+
+static const struct habit *habit_in(const struct inference *inference,
+                                    const struct ir_function *function)
+{
+    return habit_of(inference->evidence.habits, function);
+}
+
+static bool is_usually_held(const struct habit *habit, term lock)
+{
+    list_each (usual, habit->locks)
+        if (usual->lock && term_same(usual->lock, lock))
+            return true;
+    return false;
+}
+
+/* With no caller to ask, a function that touches no guarded data is taken for a lock's wrapper. */
+static bool is_bare_wrapper(const struct inference *inference, const struct ir_function *function)
+{
+    return !habit_in(inference, function)->callers.count && function->decl->is_public &&
+           !function->is_address_taken && !map_get(inference->users, function);
+}
+
+static bool may_return_without(const struct call *call, const struct ir_decl *class)
+{
+    bool returns = false;
+    list_each (step, call->caller->function->summary->steps) {
+        bool is_kept = false;
+        if (step->kind != STEP_RETURN)
+            continue;
+        list_each (held, step->held)
+            is_kept |= held->site == call->step->site && class_of_lock(held->lock) == class;
+        if (!is_kept)
+            return true;
+        returns = true;
+    }
+    return !returns;
+}
+
+static bool is_held_on(const struct call *call)
+{
+    list_each (step, call->caller->function->summary->steps)
+        list_each (held, step->held)
+            if (held->site == call->step->site && step->kind == STEP_RETURN)
+                return true;
+    return false;
+}
+
+/* Whether some caller, perhaps through further wrappers, releases what FUNCTION takes. */
+static bool is_released_later(const struct inference *inference, const struct ir_function *function,
+                              const struct clause *clause, unsigned depth)
+{
+    const struct habit *habit = habit_in(inference, function);
+    list_each (call, habit->callers) {
+        const struct ir_function *caller = (*call)->caller->function;
+        if ((*call)->step->kind != STEP_CALL || !caller->body)
+            continue;
+        if (!is_held_on(*call) ||
+            (!clause->tested && may_return_without(*call, class_of_lock(clause->subject))) ||
+            (depth < DEEPEST_WRAPPING && habit->callers.count <= 2 &&
+             is_released_later(inference, caller, clause, depth + 1)))
+            return true;
+    }
+    return is_bare_wrapper(inference, function);
+}
+
+static bool is_made_private(const struct inference *inference, const struct ir_function *function,
+                            term param)
+{
+    const struct habit *habit = habit_in(inference, function);
+    return param->number < 32 && habit->private_params >> param->number & 1;
+}
+
+static bool is_borne_out(const struct inference *inference, const struct ir_function *function,
+                         const struct clause *clause)
+{
+    const struct habit *habit = habit_in(inference, function);
+    switch (clause->kind) {
+    case CLAUSE_REQUIRES:
+        return clause->tested || is_usually_held(habit, clause->subject);
+    case CLAUSE_RELEASES:
+        return clause->tested || is_usually_held(habit, clause->subject) ||
+               is_bare_wrapper(inference, function);
+    case CLAUSE_ACQUIRES:
+        return is_released_later(inference, function, clause, 0);
+    case CLAUSE_UNSHARED:
+        return is_made_private(inference, function, clause->subject);
+    default:
+        return true;
+    }
+}
+
+static bool is_declared(const struct contract *contract, const struct clause *clause)
+{
+    if (contract)
+        list_each (other, contract->clauses)
+            if (other->kind == clause->kind && term_same(other->subject, clause->subject))
+                return true;
+    return false;
+}
+
+/* May recast CLAUSE in the form that the macro has. */
+static const char *macro_for(struct clause *clause)
+{
+    bool is_shared = clause->mode == MODE_SHARED && lock_has_readers(clause->subject);
+    if (clause->kind == CLAUSE_ACQUIRES && clause->tested && clause->tested->kind == TERM_RESULT &&
+        !clause->when.low)
+        clause->kind = CLAUSE_TRIES;
+    switch (clause->kind) {
+    case CLAUSE_REQUIRES:
+        return clause->tested ? "RT_REQUIRES_IF" : is_shared ? "RT_REQUIRES_SHARED" : "RT_REQUIRES";
+    case CLAUSE_ACQUIRES:
+        return clause->tested ? "RT_ACQUIRES_IF" : is_shared ? "RT_ACQUIRES_SHARED" : "RT_ACQUIRES";
+    case CLAUSE_TRIES:
+        return is_shared ? "RT_TRY_ACQUIRES_SHARED" : "RT_TRY_ACQUIRES";
+    case CLAUSE_RELEASES:
+        return clause->tested ? "RT_RELEASES_IF" : "RT_RELEASES";
+    case CLAUSE_ASSERTS:
+        return is_shared ? "RT_ASSERTS_SHARED" : "RT_ASSERTS";
+    case CLAUSE_RETURNS:
+        return "RT_RETURNS_LOCK";
+    default:
+        return "RT_UNSHARED";
+    }
+}
+
+static bool propose_clause(struct inference *inference, struct ir_decl *decl,
+                           const struct ir_function *function, struct clause clause)
+{
+    struct proposal proposal = {decl, decl->site, NULL, clause, function->decl->type};
+    bool is_inexpressible = clause.tested == clause.subject;
+    if (is_inexpressible)
+        proposal.clause.tested = NULL;
+    proposal.macro = macro_for(&proposal.clause);
+    if (is_inexpressible)
+        inference->scribe->leave_out(
+            inference->scribe, &proposal,
+            "it holds on only some paths, and no annotation can say which");
+    return !is_inexpressible && propose(inference, proposal);
+}
+
+/* The field or global that CALL goes through, if it has no contract yet. */
+static struct ir_decl *bare_pointer_of(const struct call *call)
+{
+    term pointer = term_bare(call->step->target);
+    struct ir_decl *decl = pointer->kind == TERM_LOAD ? term_decl(pointer->left) : NULL;
+    return call->step->kind == STEP_CALL && decl && decl->name && !decl->contract &&
+                   (decl->kind == IR_FIELD || decl->kind == IR_GLOBAL) &&
+                   !type_element(decl->type)->alias
+               ? decl
+               : NULL;
+}
+
+static bool may_go_on_pointer(const struct inference *inference, const struct ir_function *function,
+                              const struct clause *clause)
+{
+    return clause->kind == CLAUSE_REQUIRES && !clause->tested &&
+           is_borne_out(inference, function, clause);
+}
+
+bool infer_pointer_contracts(struct inference *inference, struct ir_function *function,
+                             struct contract inferred)
+{
+    bool is_news = false;
+    list_each (call, habit_in(inference, function)->callers) {
+        struct ir_decl *pointer = inferred.clauses.count ? bare_pointer_of(*call) : NULL;
+        if (!pointer || !is_in_sources(inference, pointer->site))
+            continue;
+        list_each (clause, inferred.clauses) {
+            if (!may_go_on_pointer(inference, function, clause) ||
+                !propose_clause(inference, pointer, function, *clause))
+                continue;
+            if (!pointer->contract)
+                pointer->contract = NEW(lasting(), struct contract);
+            struct clause promised = *clause;
+            promised.mode = lock_has_readers(clause->subject) ? clause->mode : MODE_EXCLUSIVE;
+            list_push(lasting(), &pointer->contract->clauses, promised);
+            is_news = true;
+        }
+    }
+    return is_news;
+}
+
+void infer_contract(struct inference *inference, struct ir_function *function,
+                    struct contract inferred)
+{
+    struct ir_decl *decl = function->decl;
+    if (!decl->is_public || function->is_inline_only)
+        return;
+    list_each (clause, inferred.clauses)
+        if (!is_declared(decl->contract, clause) && is_borne_out(inference, function, clause))
+            propose_clause(inference, decl, function, *clause);
+}
