@@ -15,17 +15,24 @@ struct race_report {
 };
 struct race_report check_races(struct ir_unit *unit);
 
-/* The lock-order graph, for drawing: one arc for each pair of locks that are ever nested. */
+/* The lock-order graph, for drawing: one arc for each pair of locks that are ever nested. A class
+ * with many locks at constant addresses is drawn as one. */
 struct order_lock {
     const char *name;
     site_id site;
 };
 
+enum arc_verdict {
+    ARC_DECLARED, /* By an annotation, and not seen in the code. */
+    ARC_SOUND,
+    ARC_ECHOED, /* On a cycle that is only a note of some finding. */
+    ARC_REPORTED,
+};
+
 struct order_arc {
     uint32_t from, to; /* Places in LOCKS. */
     site_id site;      /* Of one nesting; of a reported one, if there is any. */
-    bool is_declared;  /* By an annotation, and not seen in the code. */
-    bool is_reported;
+    enum arc_verdict verdict;
 };
 
 struct order_graph {

@@ -116,6 +116,9 @@ node_list lock_nodes(struct classes *classes, const struct routine *routine, ter
     struct ir_decl inside = {0};
     if (routine)
         lock = routine_bind(routine, lock);
+    /* A callee that is given a null pointer does not lock through it. */
+    if (term_object(lock)->kind == TERM_CONSTANT && !term_object(lock)->number)
+        return (node_list){0};
     term holder = skip_wrappers(lock, &is_offset, &inside), bare = term_bare(holder);
     struct ir_decl *decl =
         bare->kind == TERM_GHOST || bare->kind == TERM_OUTER ? bare->decl : term_decl(bare);

@@ -28,7 +28,9 @@ struct arc *arc_between(struct order *order, struct lock_node *from, struct lock
 {
     void **slot = map_slot(order->arcs_by_ends, (const void *[]){from, to});
     if (!*slot) {
-        *slot = arena_copy(order->arena, &(struct arc){.from = from, .to = to}, sizeof(struct arc));
+        *slot =
+            arena_copy(order->arena, &(struct arc){.from = from, .to = to, .verdict = ARC_SOUND},
+                       sizeof(struct arc));
         list_push(order->arena, &order->arcs, *slot);
     }
     return *slot;

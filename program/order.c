@@ -46,36 +46,10 @@ void check_order(struct ir_unit *unit, finding_list *findings)
         arena_free(run(unit, false, findings).arena);
 }
 
-/* PLACES has, by node, one more than its place in GRAPH. */
-static uint32_t place_of(struct order_graph *graph, uint32_t *places, const struct lock_node *node)
-{
-    if (!places[node->index]) {
-
-        list_push(lasting(), &graph->locks, (struct order_lock){spell_node(node), node_site(node)});
-        places[node->index] = graph->locks.count;
-    }
-    return places[node->index] - 1;
-}
-
 struct order_graph map_order(struct ir_unit *unit, finding_list *findings)
 {
     struct order order = run(unit, true, findings);
-    struct order_graph graph = {0};
-    uint32_t *places = NEW_ARRAY(order.arena, uint32_t, order.classes->nodes.count);
-    list_each (each, order.arcs) {
-        const struct arc *arc = *each;
-        uint32_t from = place_of(&graph, places, arc->from), to = place_of(&graph, places, arc->to);
-        list_push(
-            lasting(), &graph.arcs,
-            (struct order_arc){from, to, arc->example->wait->step->site, false, arc->is_reported});
-    }
-    list_each (step, order.declared) {
-        struct lock_node *ends[] = {(*step)->earlier->nodes.at[0], (*step)->later->nodes.at[0]};
-        if (map_get(order.arcs_by_ends, ends))
-            continue;
-        uint32_t from = place_of(&graph, places, ends[0]), to = place_of(&graph, places, ends[1]);
-        list_push(lasting(), &graph.arcs, (struct order_arc){from, to, (*step)->site, true, false});
-    }
+    struct order_graph graph = draw_order(&order);
     arena_free(order.arena);
     return graph;
 }

@@ -57,7 +57,8 @@ struct arc {
     edge_list edges; /* None is covered by an earlier one. */
     uint32_t nesting_count;
     const struct nesting *example;
-    bool is_reported, is_in_cycle;
+    enum arc_verdict verdict;
+    bool is_in_cycle;
 };
 
 struct declared_step {
@@ -130,6 +131,9 @@ struct arc *arc_between(struct order *order, struct lock_node *from, struct lock
 /* deadlocks.c */
 void find_deadlocks(struct order *order);
 bool is_ranked(const struct order_edge *edge);
+
+/* drawing.c */
+struct order_graph draw_order(const struct order *order);
 
 /* stories.c */
 void report_retaking(struct order *order, const struct nesting *nesting);

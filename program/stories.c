@@ -194,12 +194,15 @@ static struct finding *add_finding_or_echo(struct order *order, enum tag tag,
     return finding;
 }
 
-static void mark_arc(struct order *order, const struct nesting *nesting)
+static void mark_arc(struct order *order, const struct nesting *nesting,
+                     const struct finding *finding)
 {
     struct arc *arc = arc_between(order, nesting->from, nesting->wait->node);
-    if (!arc->is_reported)
+    enum arc_verdict verdict = finding ? ARC_REPORTED : ARC_ECHOED;
+    if (arc->verdict < verdict) {
         arc->example = nesting;
-    arc->is_reported = true;
+        arc->verdict = verdict;
+    }
 }
 
 void report_retaking(struct order *order, const struct nesting *nesting)
@@ -214,6 +217,7 @@ void report_retaking(struct order *order, const struct nesting *nesting)
         once = once->inner;
     const void *cause = once ? (const void *)once->step : nesting->from;
     struct finding *finding = add_finding_or_echo(order, tag, nesting, cause, text);
+    mark_arc(order, nesting, finding);
     if (finding)
         tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
 }
@@ -230,7 +234,7 @@ void report_declared_order(struct order *order, const struct nesting *nesting, d
     const char *text = text_format("%s while holding '%s' breaks the declared order",
                                    spell_deed(nesting->wait), held_name(nesting));
     struct finding *finding = add_finding(order, TAG_ORDER, nesting, text);
-    mark_arc(order, nesting);
+    mark_arc(order, nesting, finding);
     if (!finding)
         return;
     tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
@@ -315,7 +319,7 @@ void report_cycle(struct order *order, const struct cycle *cycle)
                          "this closes another cycle through the same place: %s",
                          spell_cycle(order, cycle, first));
     for (uint32_t i = 0; i < cycle->length; i++) {
-        mark_arc(order, edge_at(cycle, first + i)->nesting);
+        mark_arc(order, edge_at(cycle, first + i)->nesting, finding);
         if (finding)
             tell_edge(finding, edge_at(cycle, first + i), i + 1,
                       i ? edge_at(cycle, first + i - 1) : NULL);
@@ -333,7 +337,7 @@ void report_nested_class(struct order *order, const struct order_edge *edge,
                     held_name(nesting), why, spell_class(nesting->from->class));
     struct finding *finding =
         add_finding_or_echo(order, TAG_ORDER, nesting, nesting->from->class, text);
-    mark_arc(order, nesting);
+    mark_arc(order, nesting, finding);
     if (!finding)
         return;
     tell_edge(finding, edge, 1, NULL);

@@ -117,7 +117,7 @@ void report_tangles(struct order *order)
     const uint32_t *part = order->suspects.of_node;
     bool *has_finding = NEW_ARRAY(order->arena, bool, order->suspects.count);
     list_each (arc, order->arcs)
-        has_finding[part[wanted_vertex(order, (*arc)->to)]] |= (*arc)->is_reported;
+        has_finding[part[wanted_vertex(order, (*arc)->to)]] |= (*arc)->verdict > ARC_SOUND;
     list_each (node, order->classes->nodes) {
         bool *is_told = &has_finding[part[wanted_vertex(order, *node)]];
         if (!(*node)->is_set_aside || *is_told)

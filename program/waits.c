@@ -156,7 +156,11 @@ static bool check_retaking(struct lifter *lifter, const struct wait *wait, fact_
             continue;
         bool is_fault = wait->is_exclusion || wait->is_in_join || !wait->node->class->is_reentrant;
         if (is_fault && !wait->is_local && !is_unchecked(wait->routine))
-            report_retaking(lifter->order, &(struct nesting){held, wait->node, wait, false});
+            report_retaking(
+                lifter->order,
+                arena_copy(lifter->order->arena,
+                           &(struct nesting){held, wait->node, copy_wait(lifter, wait), false},
+                           sizeof(struct nesting)));
         return true;
     }
     return false;

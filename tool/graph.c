@@ -47,7 +47,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-    {"all", KEY_ALL, NULL, 0, "Also draw the arcs that a longer path implies", 0},
+    {"all", KEY_ALL, NULL, 0,
+     "Also draw the arcs that a longer path implies, and further cycles through reported places",
+     0},
     {"around", KEY_AROUND, "LOCK", 0, "Draw only the arcs to and from LOCK", 0},
     {"cycles", KEY_CYCLES, NULL, 0, "Draw only the arcs that 'racetype check' reports", 0},
     {0},
@@ -96,8 +98,10 @@ static void hide_implied(const struct order_graph *graph, bool *is_hidden)
         NEW_ARRAY(lasting(), uint32_t, graph->locks.count),
         NEW_ARRAY(lasting(), uint32_t, graph->locks.count)};
     for (uint32_t i = 0; i < graph->arcs.count; i++)
-        if (!graph->arcs.at[i].is_reported)
+        if (graph->arcs.at[i].verdict <= ARC_SOUND)
             list_push(lasting(), &reduction.leaving[graph->arcs.at[i].from], i);
+        else
+            is_hidden[i] = graph->arcs.at[i].verdict == ARC_ECHOED;
     for (uint32_t lock = 0; lock < graph->locks.count; lock++) {
         __typeof__(reduction.leaving) leaving = &reduction.leaving[lock];
         for (uint32_t i = leaving->count; i-- > 0;)
@@ -116,7 +120,7 @@ static bool *choose_hidden(const struct graph_request *request, const struct ord
         bool is_near = !request->around ||
                        !strcmp(graph->locks.at[arc->from].name, request->around) ||
                        !strcmp(graph->locks.at[arc->to].name, request->around);
-        is_hidden[i] |= !is_near || (request->shows_only_cycles && !arc->is_reported);
+        is_hidden[i] |= !is_near || (request->shows_only_cycles && arc->verdict <= ARC_SOUND);
         is_known |= is_near;
     }
     if (!is_known)
@@ -153,13 +157,17 @@ static void print_lock(uint32_t number, const struct order_lock *lock, bool is_r
 
 static void print_arc(const struct order_arc *arc)
 {
+    static const char *const styles[] = {
+        [ARC_DECLARED] = ", style=dashed",
+        [ARC_SOUND] = "",
+        [ARC_ECHOED] = ", color=darkorange, fontcolor=darkorange",
+        [ARC_REPORTED] = ", color=red, fontcolor=red, penwidth=2",
+    };
     printf("    n%u -> n%u [label=\"", arc->from, arc->to);
     print_place(arc->site, true);
     fputs("\", tooltip=\"", stdout);
     print_place(arc->site, false);
-    printf("\"%s];\n", arc->is_reported   ? ", color=red, fontcolor=red, penwidth=2"
-                       : arc->is_declared ? ", style=dashed"
-                                          : "");
+    printf("\"%s];\n", styles[arc->verdict]);
 }
 
 static void print_graph(const struct order_graph *graph, const bool *is_hidden)
@@ -173,7 +181,7 @@ static void print_graph(const struct order_graph *graph, const bool *is_hidden)
          "    edge [color=gray40, fontcolor=gray30, fontname=Helvetica, fontsize=10];");
     for (uint32_t i = 0; i < graph->arcs.count; i++) {
         const struct order_arc *arc = &graph->arcs.at[i];
-        uint8_t mark = is_hidden[i] ? 0 : arc->is_reported ? REPORTED : DRAWN;
+        uint8_t mark = is_hidden[i] ? 0 : arc->verdict == ARC_REPORTED ? REPORTED : DRAWN;
         marks[arc->from] |= mark;
         marks[arc->to] |= mark;
     }
