@@ -42,14 +42,44 @@ static bool contradict(const struct clause *a, const struct clause *b)
                       a->kind != CLAUSE_RELEASES && b->kind != CLAUSE_RELEASES);
 }
 
+static bool states_too(const struct contract *contract, site_id declaration,
+                       const struct clause *wanted)
+{
+    list_each (clause, contract->clauses)
+        if (clause->declaration == declaration && clause->kind == wanted->kind &&
+            term_same(clause->subject, wanted->subject))
+            return true;
+    return false;
+}
+
+/* Two declarations each say a thing of this sort that the other does not: one replaces the other.
+ */
+static bool replaces(const struct contract *contract, const struct clause *a,
+                     const struct clause *b)
+{
+    if (a->declaration == b->declaration || a->kind > CLAUSE_RELEASES || b->kind > CLAUSE_RELEASES)
+        return false;
+    bool are_alike = a->kind == b->kind
+                         ? term_decl(a->subject) == term_decl(b->subject)
+                         : needs_held(a) && needs_held(b) && term_same(a->subject, b->subject);
+    return are_alike && !states_too(contract, a->declaration, b) &&
+           !states_too(contract, b->declaration, a);
+}
+
 /* Declarations add up, as attributes do; this keeps one of each clause. */
 void check_redeclarations(struct ir_decl *routine, finding_list *findings)
 {
     struct contract *contract = routine->contract;
+    if (contract->clauses.count < 2)
+        return;
+    struct contract written = *contract;
     uint32_t kept = 0;
+    written.clauses.at =
+        arena_copy(lasting(), written.clauses.at, written.clauses.count * sizeof(struct clause));
     list_each (clause, contract->clauses) {
         const struct clause *earlier = contract->clauses.at, *end = earlier + kept;
-        while (earlier < end && !same_clause(earlier, clause) && !contradict(earlier, clause))
+        while (earlier < end && !same_clause(earlier, clause) && !contradict(earlier, clause) &&
+               !replaces(&written, earlier, clause))
             earlier++;
         if (earlier == end) {
             contract->clauses.at[kept++] = *clause;

@@ -19,6 +19,8 @@ void announce_annotations(const char *plugin);
 void collect_annotations(const char *plugin);
 void register_attributes(attribute_handler *handler);
 bool is_our_pragma(cpp_reader *reader);
+/* Tells the declaration being parsed from earlier ones, even of the same name, and grows. */
+location_t current_declaration();
 const vec<tree> &annotated_decls();
 /* A TREE_LIST of constant pointers and their values. */
 tree annotated_constants();

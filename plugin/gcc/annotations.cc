@@ -15,10 +15,16 @@ struct waiting_pragma {
 static vec<waiting_pragma> waiting;
 static vec<tree> recent_params, annotated, variables;
 static tree last_annotated_field, constants;
+static location_t last_declaration_end;
 static bool attribute_was_seen, param_is_annotated;
 static attribute_spec attribute_specs[AN_COUNT];
 static void (*next_pragma_hook)(cpp_reader *, location_t);
 static int (*next_has_attribute_hook)(cpp_reader *, bool);
+
+location_t current_declaration()
+{
+    return last_declaration_end;
+}
 
 const vec<tree> &annotated_decls()
 {
@@ -63,7 +69,7 @@ static tree params_of(tree decl)
     return NULL_TREE;
 }
 
-static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *no_add)
+static tree handle_attribute(tree *node, tree name, tree arguments, int flags, bool *no_add)
 {
     written_annotation annotation = {AN_COUNT, "",
                                      DECL_P(*node) ? DECL_SOURCE_LOCATION(*node) : input_location};
@@ -72,6 +78,11 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *n
     /* The `copy` attribute brings back what we stored. */
     if (arguments && TREE_CODE(TREE_VALUE(arguments)) == TREE_VEC)
         return NULL_TREE;
+    bool is_for_types = annotation_forms[annotation.kind].subjects & ON_TYPE;
+    /* Inside a declarator, it is meant for what is being declared. */
+    if (!DECL_P(*node) && !is_for_types &&
+        flags & (ATTR_FLAG_DECL_NEXT | ATTR_FLAG_FUNCTION_NEXT | ATTR_FLAG_ARRAY_NEXT))
+        return build_tree_list(name, arguments);
     for (; arguments; arguments = TREE_CHAIN(arguments)) {
         tree argument = TREE_VALUE(arguments);
         const char *text = TREE_CODE(argument) == STRING_CST ? TREE_STRING_POINTER(argument)
@@ -86,10 +97,12 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int, bool *n
             return NULL_TREE;
         annotation.text = *annotation.text ? text_format("%s, %s", annotation.text, text) : text;
     }
-    if (!DECL_P(*node) && !RECORD_OR_UNION_TYPE_P(*node))
+    if (!DECL_P(*node) && !(is_for_types && RECORD_OR_UNION_TYPE_P(*node)))
         error_at(annotation.location, "%s",
-                 text_format("'%s' belongs on a struct, before its tag [racetype-annotation]",
-                             annotation_forms[annotation.kind].macro));
+                 text_format("'%s' belongs %s [racetype-annotation]",
+                             annotation_forms[annotation.kind].macro,
+                             is_for_types ? "on a struct, before its tag"
+                                          : "after a declarator, not on a type"));
     else
         attach_annotation(*node, annotation, DECL_P(*node) ? params_of(*node) : NULL_TREE);
     /* A field gets its attributes only after it has been announced as finished. */
@@ -106,7 +119,7 @@ void register_attributes(attribute_handler *handler)
         attribute_spec &spec = attribute_specs[i];
         spec.name = annotation_forms[i].attribute;
         spec.max_length = -1;
-        spec.decl_required = !(annotation_forms[i].subjects & ON_TYPE);
+
         spec.handler = handler;
         register_attribute(&spec);
     }
@@ -152,6 +165,17 @@ bool is_our_pragma(cpp_reader *reader)
            strcmp((const char *)NODE_NAME(first->val.node.node), "racetype") == 0;
 }
 
+/* A pragma has a line but no column. The macro that made it, the last one expanded, has both. */
+static location_t macro_behind(location_t pragma)
+{
+    if (!LINEMAPS_MACRO_USED(line_table))
+        return pragma;
+    location_t use = linemap_resolve_location(
+        line_table, MAP_START_LOCATION(LINEMAPS_LAST_MACRO_MAP(line_table)),
+        LRK_MACRO_EXPANSION_POINT, nullptr);
+    return get_pure_location(use) >= pragma ? use : pragma;
+}
+
 static void read_pragma(cpp_reader *reader, location_t location)
 {
     if (!is_our_pragma(reader)) {
@@ -169,8 +193,10 @@ static void read_pragma(cpp_reader *reader, location_t location)
     }
     annotation_kind kind;
     if (find_annotation_kind(name, &kind))
-        waiting.safe_push(
-            {{kind, text, location}, NULL_TREE, NULL_TREE, line_table->highest_location});
+        waiting.safe_push({{kind, text, macro_behind(location)},
+                           NULL_TREE,
+                           NULL_TREE,
+                           line_table->highest_location});
     else if (strcmp(name, "end") == 0)
         close_mark(location);
     else if (strcmp(name, "unchecked") == 0 || strcmp(name, "rebind") == 0)
@@ -257,7 +283,12 @@ static void finish_decl_event(void *event, void *)
     if (VAR_P(decl) && !current_function_decl)
         variables.safe_push(decl);
     attribute_was_seen = false;
+    last_declaration_end = line_table->highest_location;
+    /* A field's attributes are yet to come, and may name its parameters. */
+    tree params = TREE_CODE(decl) == FIELD_DECL ? params_of(decl) : NULL_TREE;
     recent_params.truncate(0);
+    if (params)
+        recent_params.safe_push(params);
 }
 
 /* GCC merges this declaration into any earlier one and frees it, so it must not be kept. */
@@ -268,8 +299,19 @@ static void start_function(void *event, void *)
         attach_waiting(decl);
 }
 
+static void report_dangling(void *, void *)
+{
+    for (const waiting_pragma &pragma : waiting)
+        error_at(pragma.annotation.location, "%s",
+                 text_format("'%s' is not part of any declaration [racetype-annotation]",
+                             annotation_forms[pragma.annotation.kind].macro));
+    waiting.truncate(0);
+}
+
 static void finish_function(void *, void *)
 {
+    report_dangling(nullptr, nullptr);
+    last_declaration_end = line_table->highest_location;
     attribute_was_seen = false;
     recent_params.truncate(0);
 }
@@ -316,15 +358,6 @@ void restore_collected(tree saved)
 {
     fill_from_chain(&annotated, TREE_PURPOSE(saved));
     fill_from_chain(&variables, TREE_VALUE(saved));
-}
-
-static void report_dangling(void *, void *)
-{
-    for (const waiting_pragma &pragma : waiting)
-        error_at(pragma.annotation.location, "%s",
-                 text_format("'%s' is not part of any declaration [racetype-annotation]",
-                             annotation_forms[pragma.annotation.kind].macro));
-    waiting.truncate(0);
 }
 
 /* This event comes under -E too, which must answer as the compile will. */

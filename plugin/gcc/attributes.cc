@@ -77,7 +77,7 @@ void attach_annotation(tree node, const written_annotation &annotation, tree par
     TREE_VEC_ELT(slots, SITE) = build_int_cstu(long_long_unsigned_type_node, annotation.location);
     if (DECL_P(node)) {
         TREE_VEC_ELT(slots, DECLARATION) =
-            build_int_cstu(long_long_unsigned_type_node, DECL_UID(node));
+            build_int_cstu(long_long_unsigned_type_node, current_declaration());
         TREE_VEC_ELT(slots, PARAM_NAMES) = params ? names_of(params) : NULL_TREE;
         TREE_VEC_ELT(slots, VISIBLE) = look_up_words(annotation.text);
     }

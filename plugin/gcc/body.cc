@@ -84,21 +84,33 @@ ir_insn *lowering::access(ir_opcode opcode, tree reference, tree result)
     return insn;
 }
 
+/* The bits of WORD that its one use keeps, perhaps after a change of sign. */
+static uint64_t bits_wanted(tree word)
+{
+    use_operand_p use;
+    gimple *user;
+    if (TREE_CODE(word) != SSA_NAME || !single_imm_use(word, &use, &user) ||
+        !is_gimple_assign(user))
+        return UINT64_MAX;
+    tree result = gimple_assign_lhs(user);
+    if (CONVERT_EXPR_CODE_P(gimple_assign_rhs_code(user)) &&
+        tree_nop_conversion_p(TREE_TYPE(result), TREE_TYPE(word)))
+        return bits_wanted(result);
+    return gimple_assign_rhs_code(user) == BIT_AND_EXPR &&
+                   TREE_CODE(gimple_assign_rhs2(user)) == INTEGER_CST
+               ? TREE_INT_CST_LOW(gimple_assign_rhs2(user))
+               : UINT64_MAX;
+}
+
 /* The front end reads neighbouring fields in one go, and masks out those it does not want. */
 void lowering::read_bits(tree result, tree reference)
 {
     term object = m_operands.address(TREE_OPERAND(reference, 0));
     uint64_t bits = tree_to_uhwi(TREE_OPERAND(reference, 1)),
              position = tree_to_uhwi(TREE_OPERAND(reference, 2));
-    uint64_t mask = UINT64_MAX, bytes = CEIL(bits, 8);
-    use_operand_p use;
-    gimple *user;
+    uint64_t mask = bits_wanted(result), bytes = CEIL(bits, 8);
     if (!object || bytes > 8)
         return;
-    if (single_imm_use(result, &use, &user) && is_gimple_assign(user) &&
-        gimple_assign_rhs_code(user) == BIT_AND_EXPR &&
-        TREE_CODE(gimple_assign_rhs2(user)) == INTEGER_CST)
-        mask = TREE_INT_CST_LOW(gimple_assign_rhs2(user));
     for (uint64_t byte = 0; byte < bytes; byte++)
         if (mask >> 8 * (BYTES_BIG_ENDIAN ? bytes - 1 - byte : byte) & 0xff) {
             ir_insn *insn = add(IR_READ, gimple_location(m_statement), NULL_TREE);
@@ -195,6 +207,9 @@ void lowering::lower_call(gcall *call)
     term_list arguments = {count ? NEW_ARRAY(lasting(), term, count) : nullptr, count, 0};
     for (unsigned i = 0; i < count; i++)
         arguments.at[i] = argument(gimple_call_arg(call, i));
+    /* A nested function gets its parent's frame as one argument more. */
+    if (gimple_call_chain(call))
+        list_push(lasting(), &arguments, m_operands.value(gimple_call_chain(call)));
     ir_insn *insn = add(IR_CALL, gimple_location(call), result);
     insn->address = callee ? callee : term_var(insn->var, term_constant(0));
     insn->arguments = arguments;

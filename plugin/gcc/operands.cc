@@ -89,9 +89,11 @@ term operands::convert(tree type, tree operand)
     unsigned precision = TYPE_PRECISION(type);
     if (!converted || precision >= 32 || precision > TYPE_PRECISION(TREE_TYPE(operand)))
         return converted;
-    return TYPE_UNSIGNED(type)
-               ? term_operator(OP_BIT_AND, converted, term_constant((1 << precision) - 1))
-               : nullptr;
+    term low = term_operator(OP_BIT_AND, converted, term_constant((1 << precision) - 1));
+    if (TYPE_UNSIGNED(type))
+        return low;
+    term sign = term_constant(1 << (precision - 1));
+    return term_operator(OP_ADD, term_operator(OP_BIT_XOR, low, sign), negative(sign));
 }
 
 static bool plain_operator(tree_code code, term_operator_kind *op)
@@ -180,6 +182,8 @@ term operands::compute(tree name)
     if (SSA_NAME_IS_DEFAULT_DEF(name) && variable && TREE_CODE(variable) == PARM_DECL &&
         decl_of(variable)->kind == IR_PARAM)
         return term_param(decl_of(variable)->number);
+    if (SSA_NAME_IS_DEFAULT_DEF(name) && variable && TREE_CODE(variable) == PARM_DECL)
+        return term_param(m_routine->body->params.count); /* A nested function's chain. */
     term meaning = nullptr;
     if (++m_depth < DEEPEST_FOLDING && is_gimple_assign(definition))
         meaning = compute_assignment(as_a<gassign *>(definition));

@@ -248,7 +248,7 @@ ir_decl *decl_of(tree node)
     decl->kind = decl_kind_of(node);
     decl->name = DECL_ARTIFICIAL(node) && decl->kind == IR_LOCAL ? nullptr : name_of(node);
     decl->site = DECL_SOURCE_LOCATION(node);
-    decl->is_const = TYPE_READONLY(element);
+    decl->is_const = TYPE_READONLY(element) || (decl->kind == IR_FIELD && TREE_READONLY(node));
     decl->is_atomic = TYPE_ATOMIC(element);
     if (decl->kind == IR_ROUTINE || decl->kind == IR_GLOBAL) {
         decl->is_public = TREE_PUBLIC(node);
