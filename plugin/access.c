@@ -92,11 +92,26 @@ static term owner_of(term address)
     return address->kind == TERM_FIELD ? address->left : address;
 }
 
-static void meet_pointer(struct walk *walk, struct ir_decl *decl, term owner, term data)
+static bool guards_pointee(struct ir_decl *decl)
 {
     const struct discipline *discipline = decl ? discipline_of(decl) : NULL;
-    if (discipline && discipline->pointee_guards.locks.count)
-        demand(walk, decl, &discipline->pointee_guards, owner, data);
+    return discipline && discipline->pointee_guards.locks.count;
+}
+
+static void meet_pointer(struct walk *walk, struct ir_decl *decl, term owner, term data)
+{
+    demand(walk, decl, &decl->discipline->pointee_guards, owner, data);
+}
+
+/* What a pointer led to is this function's own once it has pointed it elsewhere, as when it takes
+   the head off a list. Other pointers may still lead there, so strict mode takes no such hint. */
+static bool is_detached(const struct walk *walk, term load)
+{
+    if (!walk->solver || walk->solver->options->strict || !walk->state->has_synchronized)
+        return false;
+    term now = memory_at(walk->state, load->left);
+    now = now ? term_object(now) : NULL;
+    return now && now != term_object(load) && !(now->kind == TERM_VAR && now->left);
 }
 
 /* Returns the pointer at which the walk ends, or null if it leaves its object. */
@@ -105,7 +120,7 @@ static term walk_outwards(struct walk *walk, term data)
     for (term at = data;; at = at->kind == TERM_LOAD ? at->right : at->left) {
         switch (at->kind) {
         case TERM_NAMED:
-            if (at->decl->kind != IR_ROUTINE)
+            if (at->decl->kind != IR_ROUTINE && guards_pointee(at->decl))
                 meet_pointer(walk, at->decl, at, data);
             break;
         case TERM_FIELD:
@@ -121,7 +136,8 @@ static term walk_outwards(struct walk *walk, term data)
                 meet_data(walk, at->decl, at, data);
             return at;
         case TERM_LOAD:
-            meet_pointer(walk, term_decl(at->left), owner_of(at->left), data);
+            if (guards_pointee(term_decl(at->left)) && !is_detached(walk, at))
+                meet_pointer(walk, term_decl(at->left), owner_of(at->left), data);
             if (!at->right)
                 return at;
             break;
@@ -172,6 +188,13 @@ static void walk_extent(struct walk *walk, const struct event *touch)
         offset += step * term_bare(address)->number;
         address = term_bare(address)->left;
         type = term_pointee(address);
+    }
+    /* A count of bytes may run on into the fields that follow. */
+    while (touch->is_raw && term_bare(address)->kind == TERM_FIELD && type->size &&
+           offset + touch->size > type->size) {
+        offset += term_bare(address)->decl->bit_offset / 8;
+        type = term_bare(address)->decl->parent;
+        address = term_bare(address)->left;
     }
     if (!touch->is_raw) {
         /* A callee that took it for its first member meets no other. */
@@ -239,6 +262,8 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
     term root = walk_outwards(&walk, touch->subject);
     if (touch->is_raw || touch->type)
         walk_extent(&walk, touch);
+    if (root && root->kind == TERM_VAR && root->number < solver->body->vars.count && !root->left)
+        root = solver->flow.vars[root->number].walks_from;
     if (root && root->kind == TERM_PARAM)
         export_touch(solver, state, touch, root);
 }
@@ -251,7 +276,8 @@ static bool is_updated(const struct solver *solver, const struct ir_insn *read)
     for (const struct ir_insn *next = read + 1;
          next < end && next <= read + UPDATE_DISTANCE && next->opcode != IR_CALL; next++)
         if (next->opcode == IR_WRITE)
-            return !next->is_unchecked && term_same(next->address, read->address);
+            return !next->is_unchecked && term_same(next->address, read->address) &&
+                   (!next->value || next->value->vars & UINT32_C(1) << read->var % 32);
     return false;
 }
 
@@ -276,6 +302,8 @@ static void run_write(struct solver *solver, struct state *state, term address)
     term value = evaluate(state, insn->value);
     bool is_local = term_object(address)->kind == TERM_LOCAL;
     solver->has_side_effects |= !is_local;
+    if (insn->type && type_is_lock(insn->type) && term_bare(address)->kind == TERM_FIELD)
+        own_lock(solver, state, address, false);
     if (insn->type && (type_is_record(insn->type) || insn->type->kind == IR_ARRAY)) {
         if (solver->flow.concerns_locks || state->cells.count)
             memory_write_region(solver, state, address, insn->type->size, value);

@@ -74,6 +74,20 @@ static struct hold import_hold(const struct call *call, const struct state *stat
                          .inner = is_from_body ? hold : NULL};
 }
 
+/* The callee reads for itself what it tests, perhaps after other code has written it. */
+static void refresh_loads(struct solver *solver, struct state *state, const struct call *call,
+                          term value)
+{
+    for (; value && value->traits & HAS_LOAD && value->kind != TERM_VAR; value = value->left) {
+        if (value->kind == TERM_LOAD) {
+            memory_expose(solver, state);
+            memory_refresh(solver, state, import_term(call, state, value->left));
+            return;
+        }
+        refresh_loads(solver, state, call, value->right);
+    }
+}
+
 /* STATE as it is when EVENT happens inside the callee; null if it cannot. */
 static struct state *state_inside(struct solver *solver, struct state *state,
                                   const struct call *call, const struct event *event)
@@ -82,7 +96,9 @@ static struct state *state_inside(struct solver *solver, struct state *state,
         return state;
     struct state *inside = state_copy(solver->arena, state);
     list_each (fact, event->conditions)
-        if (!learn(solver, inside, import_term(call, state, fact->value), fact->range))
+        refresh_loads(solver, inside, call, fact->value);
+    list_each (fact, event->conditions)
+        if (!learn(solver, inside, import_term(call, inside, fact->value), fact->range))
             return NULL;
     list_each (hold, event->released) {
         struct hold released = import_hold(call, state, hold, true);
@@ -278,7 +294,9 @@ static bool gives_stable_result(const struct call *call, const struct effects *e
     term result = effects->outcomes.at[0]->result;
     struct ir_type *type = type_target(call->routine->type);
     if (effects->is_from_body)
-        return effects->is_pure && (!result || term_object(result)->kind == TERM_VAR);
+        return effects->is_pure && (!result || term_object(result)->kind == TERM_VAR ||
+                                    (type->kind == IR_SCALAR && result->traits & HAS_VAR &&
+                                     !term_is_truth(term_value(result))));
     /* Whatever hands out a pointer to a lock, and is not said to make it, is a getter. */
     return !result && (call->routine->function->is_pure ||
                        (type->kind == IR_POINTER && type_is_lock(type_target(type)) &&
@@ -325,6 +343,9 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
     struct ir_function *function = term_function(call->callee);
     const struct effects *effects = effects_of_callee(call->callee, call->signature);
     call->routine = function ? function->decl : NULL;
+    for (uint32_t i = 0; effects->is_from_body && i < effects->outcomes.count; i++)
+        list_each (fact, effects->outcomes.at[i]->facts)
+            refresh_loads(solver, state, call, fact->value);
     call->before = state->cells.count || effects->outcomes.count > 1 || !effects->is_from_body
                        ? state_copy(solver->arena, state)
                        : &(struct state){0};

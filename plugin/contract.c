@@ -60,6 +60,16 @@ static bool also_releases(const struct contract *contract, term lock)
     return false;
 }
 
+/* `return->lock` and `(*out)->lock` are named as of the return, and mean nothing before it. */
+static bool is_found_by_call(term lock)
+{
+    term at = lock;
+    while (at->kind == TERM_FIELD)
+        at = at->left;
+    return lock->traits & HAS_RESULT ||
+           (at != lock && at->kind == TERM_LOAD && at->left->kind == TERM_PARAM);
+}
+
 static void add_events(struct effects *effects, const struct contract *contract,
                        const struct clause *clause)
 {
@@ -76,7 +86,7 @@ static void add_events(struct effects *effects, const struct contract *contract,
     case CLAUSE_ACQUIRES:
     case CLAUSE_TRIES:
         effects->concerns_locks = true;
-        if (!(clause->subject->traits & HAS_RESULT) && !also_releases(contract, clause->subject))
+        if (!is_found_by_call(clause->subject) && !also_releases(contract, clause->subject))
             add_event(effects, clause, EVENT_TAKE,
                       clause->kind == CLAUSE_TRIES ? FOR_TRY : FOR_CALL);
         break;
@@ -165,6 +175,9 @@ static struct state *make_outcome(const struct contract *contract, condition_lis
         add_to_outcome(outcome, clause,
                        !condition.value || !(failing >> index_of(conditions, condition) % 32 & 1));
     }
+    /* What is required, and released if some condition holds, is then not held on return. */
+    list_remove_if(lasting(), &outcome->holds, hold,
+                   hold->from_caller && find_hold(NULL, outcome->released, hold->lock) >= 0);
     return outcome;
 }
 

@@ -70,6 +70,12 @@ static void keep_context(struct state *state, struct event *event)
     event->conditions = (fact_list){0};
     if (event->kind == EVENT_NEED || event->kind == EVENT_TOUCH || event->kind == EVENT_CALLBACK)
         event->holds = state->holds;
+    /* Of `move (from, to)`, a caller may make two locks one. */
+    if (event->kind == EVENT_TAKE)
+        list_each (hold, state->holds)
+            if (!hold->from_caller && is_nameable(hold->lock) && !(hold->lock->traits & HAS_EACH) &&
+                term_decl(hold->lock) == term_decl(event->subject))
+                event->holds = (hold_list){hold, 1, 0};
     if (event->kind != EVENT_ESCAPE)
         event->released = state->released;
     event->after_spawn |= state->may_have_spawned;
@@ -112,6 +118,13 @@ void export_event(struct solver *solver, struct state *state, const struct event
     list_each (fact, state->facts)
         if (fact_is_visible(fact) && exported.conditions.count < MOST_CONDITIONS)
             list_push(lasting(), &exported.conditions, *fact);
+    /* A test of memory that leads to a lock call has not yet met the other way, and so is not
+     * decisive. */
+    if (event->kind == EVENT_TAKE || event->purpose == FOR_RELEASE)
+        list_each (fact, state->facts)
+            if (!fact_is_visible(fact) && !fact->is_under_lock && is_nameable(fact->value) &&
+                exported.conditions.count < MOST_CONDITIONS)
+                list_push(lasting(), &exported.conditions, *fact);
     struct event *kept = arena_copy(lasting(), &exported, sizeof exported);
     list_push(solver->arena, alike, kept);
     effects_note_event(solver->effects, kept);
@@ -187,7 +200,9 @@ void fail_need(struct solver *solver, struct state *state, struct event *need)
     }
     struct finding *finding = report_need(solver, state, need);
     if (finding && !need->is_readonly)
-        note_lapse(solver, state, (struct lapse){need->subject, need->released_at, finding});
+        note_lapse(
+            solver, state,
+            (struct lapse){.lock = need->subject, .site = need->released_at, .report = finding});
 }
 
 static void judge_need(struct solver *solver, struct state *state, struct event *need)
@@ -200,7 +215,8 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
             need->inner->is_met = true;
         return;
     }
-    if (is_muted(solver, state) || needs_no_lock(solver, state, need))
+    if (is_muted(solver, state) || needs_no_lock(solver, state, need) ||
+        (need->data && need->owner && facts_imply(state, term_object(need->owner), ZERO)))
         return;
     const struct owned *owned = need->owner ? find_owned(state, term_object(need->owner)) : NULL;
     if (solver->flow.tears_down && need->owner) {
@@ -216,11 +232,8 @@ static void judge_absence(struct solver *solver, struct state *state, struct eve
     int index = find_hold(state, state->holds, event->subject);
     const struct hold *hold = index < 0 ? NULL : &state->holds.at[index];
     if (hold && hold->lock->traits & HAS_EACH && !term_same(hold->lock, event->subject)) {
-        uint32_t sweeper = hold->sweeper;
-        bool is_sweeping = sweeper && solver->block >= sweeper &&
-                           solver->block <= solver->flow.blocks[sweeper].loop_end;
         /* Whether one more element is among those held is not known of a list. */
-        if (is_sweeping || hold->has_gap || term_object(hold->lock)->kind == TERM_EACH)
+        if (is_sweeping(solver, hold) || term_object(hold->lock)->kind == TERM_EACH)
             return;
     }
     if (hold && !(event->kind == EVENT_TAKE && lock_is_reentrant(event->subject))) {
@@ -239,7 +252,8 @@ static void judge_unshared(struct solver *solver, struct state *state, struct ev
 {
     term object = term_object(event->subject);
     const struct owned *owned = find_owned(state, object);
-    bool is_published = owned && owned->status > OWNED_LENT && !is_private(state, object);
+    bool is_published =
+        owned && owned->status > OWNED_LOCK && owned->site && !is_private(state, object);
     if (!is_published) {
         if (object->kind == TERM_PARAM)
             export_event(solver, state, event);
@@ -263,7 +277,8 @@ void judge(struct solver *solver, struct state *state, struct event *event)
     if (event->subject && event->kind <= EVENT_TAKE &&
         term_object(event->subject)->kind == TERM_CONSTANT &&
         term_object(event->subject)->number == 0) {
-        state->is_dead |= !event->inner || !event->inner->function;
+        bool is_optional = event->kind == EVENT_NEED && event->purpose == FOR_CALL;
+        state->is_dead |= !is_optional && (!event->inner || !event->inner->function);
         return;
     }
     switch (event->kind) {

@@ -51,6 +51,8 @@ void run_return(struct solver *solver, struct state *state, const struct ir_bloc
 {
     struct ir_type *type = type_target(solver->function->decl->type);
     state->result = evaluate(state, block->value);
+    if (hides_failure(solver, state))
+        return;
     if (!state->left_at)
         state->left_at = block->site ? block->site : solver->body->end;
     settle_pending(solver, state);

@@ -44,11 +44,32 @@ static struct range bounds_of(const struct state *state, term value, struct rang
     return bounds;
 }
 
+/* Small enough that adding it cannot have wrapped, at any width. */
+static bool is_small(int64_t number)
+{
+    return number > -(INT64_C(1) << 30) && number < INT64_C(1) << 30;
+}
+
+static bool is_small_sum(term value)
+{
+    return term_is_operator(value, OP_ADD) && value->right->kind == TERM_CONSTANT &&
+           is_small(value->right->number);
+}
+
 struct range facts_bounds(const struct state *state, term value)
 {
     value = term_value(value);
     if (value->kind == TERM_CONSTANT)
         return (struct range){value->number, value->number, false};
+    if (is_small_sum(value)) {
+        struct range base = facts_bounds(state, value->left);
+        int64_t added = value->right->number;
+        return bounds_of(
+            state, value,
+            (struct range){
+                is_small(base.low) ? base.low + added : INT64_MIN,
+                is_small(base.high) && is_small(base.low) ? base.high + added : INT64_MAX, false});
+    }
     return bounds_of(state, value,
                      term_is_truth(value) ? (struct range){0, 1, false}
                                           : (struct range){INT64_MIN, INT64_MAX, false});
@@ -84,6 +105,7 @@ static void add_fact(struct solver *solver, struct state *state, term value, str
     struct fact fact = solver->origin;
     fact.value = value;
     fact.range = range;
+    fact.epoch = solver->insn ? 0 : state->epoch;
     fact.is_under_lock |= value->traits & HAS_LOAD && holds_own_lock(state);
     list_push(solver->arena, &state->facts, fact);
 }
@@ -182,28 +204,38 @@ static bool admit_truth(const struct learner *learner, term value, bool truth)
     return admit(learner, is_under ? left : right, truth ? range : range_negated(range));
 }
 
-/* Small enough that adding it cannot have wrapped, at any width. */
-static bool is_small(int64_t number)
+static bool leads_to_own_lock(const struct state *state, term value)
 {
-    return number > -(INT64_C(1) << 30) && number < INT64_C(1) << 30;
+    list_each (hold, state->holds)
+        if (!hold->from_caller &&
+            (term_value(hold->lock) == value || term_object(hold->lock) == value))
+            return true;
+    return false;
 }
 
 static bool admit(const struct learner *learner, term value, struct range range)
 {
     if (value->kind == TERM_CONSTANT)
         return contains(range, value->number);
+    bool is_null = !range.outside && !range.low && !range.high;
     if (value->kind == TERM_GLOBAL || value->kind == TERM_LOCAL)
-        return range.outside || range.low != 0 || range.high != 0;
+        return !is_null;
+    if (is_null && leads_to_own_lock(learner->state, value))
+        return false;
     if (term_is_truth(value)) {
         bool may_be_true = contains(range, 1), may_be_false = contains(range, 0);
         return may_be_true == may_be_false ? may_be_true : admit_truth(learner, value, may_be_true);
     }
-    if (term_is_operator(value, OP_ADD) && value->right->kind == TERM_CONSTANT &&
-        is_small(value->right->number) && is_small(range.low) && is_small(range.high)) {
+    if (is_small_sum(value) && is_small(range.low) && is_small(range.high)) {
         int64_t added = value->right->number;
         return admit(learner, value->left,
                      (struct range){range.low - added, range.high - added, range.outside});
     }
+    if (term_is_operator(value, OP_MULTIPLY) && value->right->kind == TERM_CONSTANT &&
+        value->right->number == -1 && range.low != INT64_MIN)
+        return admit(learner, value->left,
+                     (struct range){range.high == INT64_MAX ? INT64_MIN : -range.high, -range.low,
+                                    range.outside});
     return admit_whole(learner, value, range);
 }
 
@@ -243,5 +275,6 @@ void learn_each_way(struct solver *solver, struct state *state, term value, stru
 void forget_facts_on(struct solver *solver, struct state *state, term value)
 {
     list_remove_if(solver->arena, &state->facts, fact,
-                   !fact->is_decisive && term_contains(fact->value, value));
+                   !fact->is_decisive && fact->epoch != state->epoch &&
+                       term_contains(fact->value, value));
 }

@@ -101,8 +101,17 @@ static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32
         use = USE_KEY;
     }
     solver->flow.vars[insn->var].is_read = insn->opcode == IR_READ;
+    solver->flow.tears_down |= insn->opcode == IR_WRITE && insn->type && type_is_lock(insn->type);
     use_term(solver, insn->address, block, use);
     use_term(solver, insn->value, block, insn->opcode == IR_SELECT ? USE_TESTED : USE_PLAIN);
+}
+
+static void note_walk(struct var_flow *var, term start)
+{
+    struct ir_type *pointee = term_pointee(start);
+    if (pointee && !type_is_record(pointee) && term_object(start)->kind == TERM_PARAM &&
+        !term_decl(start))
+        var->walks_from = term_object(start);
 }
 
 static void study_moves(struct solver *solver, uint32_t b)
@@ -111,6 +120,8 @@ static void study_moves(struct solver *solver, uint32_t b)
         list_each (move, edge->moves) {
             struct var_flow *var = &solver->flow.vars[move->var];
             var->counts |= does_arithmetic(solver, move->value);
+            if (solver->flow.blocks[edge->target].loop_end && move->value->traits & HAS_PARAM)
+                note_walk(var, move->value);
             use_term(solver, move->value, b, uses_of(var));
         }
 }

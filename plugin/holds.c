@@ -3,7 +3,7 @@
    rest of the function draws no second report. */
 #include "solver.h"
 
-enum { MOST_DEPTH = 4 };
+enum { MOST_DEPTH = 8 };
 
 static int find_exactly(hold_list holds, term lock)
 {
@@ -41,7 +41,8 @@ int find_hold(const struct state *state, hold_list holds, term lock)
         return -1;
     int found = find_exactly(holds, lock);
     for (uint32_t i = 0; found < 0 && i < holds.count; i++)
-        if (holds.at[i].lock->traits & HAS_EACH && term_covers(holds.at[i].lock, lock))
+        if (holds.at[i].lock->traits & HAS_EACH && term_covers(holds.at[i].lock, lock) &&
+            !same_or_absent(holds.at[i].gap, lock))
             found = (int)i;
     return found < 0 && state ? find_by_equality(state, holds, lock) : found;
 }
@@ -59,7 +60,8 @@ static bool same_holds(hold_list a, hold_list b)
         const struct hold *hold = &a.at[i];
         int other = term_same(hold->lock, b.at[i].lock) ? (int)i : find_exactly(b, hold->lock);
         if (other < 0 || (b.at[other].mode == MODE_SHARED) != (hold->mode == MODE_SHARED) ||
-            b.at[other].depth != hold->depth || b.at[other].is_asserted != hold->is_asserted)
+            b.at[other].depth != hold->depth || !same_or_absent(b.at[other].gap, hold->gap) ||
+            b.at[other].is_asserted != hold->is_asserted)
             return false;
     }
     return true;
@@ -101,12 +103,13 @@ void note_lapse(struct solver *solver, struct state *state, struct lapse lapse)
     list_push(solver->arena, &state->lapses, lapse);
 }
 
-static void acquire_again(struct solver *solver, struct state *state, uint32_t index, term lock)
+static void acquire_again(struct solver *solver, struct state *state, uint32_t index,
+                          const struct hold *hold)
 {
     struct hold *old = list_edit(solver->arena, &state->holds, index);
-    if (old->has_gap) {
-        old->has_gap = false;
-    } else if (lock_is_reentrant(lock)) {
+    if (hold->mode == MODE_EXCLUSIVE)
+        old->mode = MODE_EXCLUSIVE;
+    if (lock_is_reentrant(hold->lock)) {
         old->depth += old->depth < MOST_DEPTH;
     } else {
         old->depth = 2;
@@ -124,21 +127,34 @@ static bool restores(struct solver *solver, struct state *state, const struct ho
     return true;
 }
 
+static bool fills_gap(struct solver *solver, struct state *state, term lock)
+{
+    for (uint32_t i = 0; i < state->holds.count; i++)
+        if (same_or_absent(state->holds.at[i].gap, lock) &&
+            !is_sweeping(solver, &state->holds.at[i])) {
+            list_edit(solver->arena, &state->holds, i)->gap = NULL;
+            return true;
+        }
+    return false;
+}
+
 void acquire(struct solver *solver, struct state *state, struct hold hold)
 {
+    const struct lapse *lapse = find_lapse(state, hold.lock);
+    hold.is_asserted |= lapse && lapse->was_asserted && !solver->infers;
     end_lapse(solver, state, hold.lock);
     end_lapse(solver, state, NULL);
     const struct owned *owned = find_owned(state, term_value(hold.lock));
     if (owned && owned->status == OWNED_LOCK)
         list_remove(solver->arena, &state->owned, (uint32_t)(owned - state->owned.at));
-    if (restores(solver, state, &hold))
+    if (restores(solver, state, &hold) || fills_gap(solver, state, hold.lock))
         return;
     int index = find_hold(state, state->holds, hold.lock);
     if (index >= 0 && hold.is_asserted)
         return;
     const struct hold *old = index < 0 ? NULL : &state->holds.at[index];
-    if (old && (old->has_gap || !(old->lock->traits & HAS_EACH) || term_same(old->lock, hold.lock)))
-        acquire_again(solver, state, (uint32_t)index, hold.lock);
+    if (old && (!(old->lock->traits & HAS_EACH) || term_same(old->lock, hold.lock)))
+        acquire_again(solver, state, (uint32_t)index, &hold);
     else if (state->holds.count == MOST_HOLDS)
         hit_limit(solver, text_format("it holds more than %d locks at once", MOST_HOLDS));
     else
@@ -175,14 +191,13 @@ void release(struct solver *solver, struct state *state, struct hold hold)
 {
     int index = find_hold(state, state->holds, hold.lock);
     const struct hold *held = index < 0 ? NULL : &state->holds.at[index];
+    bool was_asserted = held && held->is_asserted;
     if (!held) {
         release_unheld(solver, state, hold);
     } else if (held->lock->traits & HAS_EACH && !(hold.lock->traits & HAS_EACH)) {
         if (solver->flow.blocks[solver->block].loop)
             note_drain(solver, state, SWEEP_DRAINS, hold.lock);
-        else
-            list_edit(solver->arena, &state->holds, index)->has_gap = true;
-        return;
+        list_edit(solver->arena, &state->holds, index)->gap = hold.lock;
     } else if (held->depth > 1) {
         list_edit(solver->arena, &state->holds, index)->depth--;
         return;
@@ -193,5 +208,6 @@ void release(struct solver *solver, struct state *state, struct hold hold)
             list_push(solver->arena, &solver->released_holds, held->site);
         release_range(solver, state, (uint32_t)index, &hold);
     }
-    note_lapse(solver, state, (struct lapse){hold.lock, hold.site, NULL});
+    note_lapse(solver, state,
+               (struct lapse){.lock = hold.lock, .site = hold.site, .was_asserted = was_asserted});
 }

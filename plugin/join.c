@@ -75,13 +75,15 @@ static void merge_facts(struct merger *merger)
         return;
     fact_list weaker = {0};
     list_each (fact, from->facts)
-        if (fact->is_decisive && holds_in(into, fact))
+        if ((fact->is_decisive ||
+             (fact->retested_until >= merger->block && fact->retested_until)) &&
+            holds_in(into, fact))
             list_push(merger->solver->arena, &weaker, *fact);
     uint32_t before = into->facts.count;
     list_remove_if(merger->solver->arena, &into->facts, fact, !holds_in(from, fact));
     merger->changed |= into->facts.count != before;
     list_each (fact, weaker)
-        if (!holds_in(into, fact))
+        if (!facts_imply(into, fact->value, fact->range))
             list_push(merger->solver->arena, &into->facts, *fact);
 }
 
@@ -132,8 +134,9 @@ static void merge_values(struct merger *merger)
         if (other && term_same(other, binding->value))
             continue;
         list_push(solver->arena, &differing, *binding);
-        if (other && solver->flow.concerns_locks && !into->is_done)
-            learn_common_range(merger, binding->var, binding->value, other, &common);
+        if (solver->is_careful || (other && solver->flow.concerns_locks && !into->is_done))
+            learn_common_range(merger, binding->var, binding->value,
+                               other ? other : term_var(binding->var, NULL), &common);
     }
     list_each (binding, from->bindings)
         if (!binding_of(into, binding->var))
@@ -142,7 +145,7 @@ static void merge_values(struct merger *merger)
     list_each (binding, differing)
         blur(merger, binding->var, binding->value, binding_of(from, binding->var));
     list_each (fact, common)
-        if (!holds_in(into, fact))
+        if (!facts_imply(into, fact->value, fact->range))
             list_push(solver->arena, &into->facts, *fact);
 }
 
@@ -210,7 +213,7 @@ static const struct owned *find_counterpart(const struct state *state, const str
 /* Whether OWNED stays true on a path that says nothing of its subject. */
 static bool survives_alone(const struct owned *owned)
 {
-    return owned->status > OWNED_LOCK || owned->is_allocated ||
+    return owned->status > OWNED_LOCK || owned->is_allocated || owned->subject->traits & HAS_EACH ||
            (owned->status == OWNED_PRIVATE && owned->subject->kind == TERM_LOCAL);
 }
 
@@ -291,6 +294,8 @@ static void merge_history(struct merger *merger)
     }
     merger->changed |= from->doubt < into->doubt || (from->forgot_locals && !into->forgot_locals) ||
                        (solver->is_main && from->may_have_spawned && !into->may_have_spawned);
+    if (from->doubt < into->doubt)
+        into->failure = from->failure;
     into->doubt = from->doubt < into->doubt ? from->doubt : into->doubt;
     into->may_have_spawned |= from->may_have_spawned;
     into->has_synchronized |= from->has_synchronized;
@@ -336,6 +341,7 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
     struct state *alike = NULL;
     unsigned alike_count = 0;
     solver->fuel -= states->count;
+    state->epoch = ++solver->epoch;
     list_each (each, *states)
         if (!same_locks(*each, state)) {
             solver->has_diverged = true;

@@ -1,11 +1,14 @@
 /* The table of lock, thread and library functions, and of lock types. Adding an API is adding
    rows; contract.c and call.c give the roles their meaning. */
 #include "known.h"
-#include "checker.h"
+#include "annotation.h"
+#include "effects.h"
 
+#include <errno.h>
 #include <libiberty/safe-ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <threads.h>
 
 static const struct known_function functions[] = {
     /* POSIX */
@@ -41,6 +44,7 @@ static const struct known_function functions[] = {
     {"pthread_join", KNOWN_JOIN, "tw", 0},
     {"pthread_exit", KNOWN_END_THREAD, "-", 0},
     {"pthread_once", KNOWN_ONCE, "fc", 0},
+    {"pthread_atfork", KNOWN_AROUND_FORK, "-", 0},
     {"pthread_barrier_wait", KNOWN_SYNCHRONIZE, "-", 0},
     {"sem_wait", KNOWN_SYNCHRONIZE, "-", 0},
     {"sem_timedwait", KNOWN_SYNCHRONIZE, "-", 0},
@@ -160,6 +164,7 @@ static const struct known_function functions[] = {
     {"malloc", KNOWN_ALLOCATE, "-", 0},
     {"calloc", KNOWN_ALLOCATE, "-", 0},
     {"aligned_alloc", KNOWN_ALLOCATE, "-", 0},
+    {"posix_memalign", KNOWN_ALLOCATE_INTO, "w-", 0},
     {"alloca", KNOWN_ALLOCATE, "-", 0},
     {"alloca_with_align", KNOWN_ALLOCATE, "-", 0},
     {"free", KNOWN_FREE, "w", 0},
@@ -329,7 +334,19 @@ const struct known_function *find_known(struct ir_decl *routine)
     bool is_foreign =
         routine->is_public || routine->in_system_header || after_prefix(routine->name, "k_");
     const struct known_function *known = is_foreign ? find_by_name(routine->name) : NULL;
+    /* The user may know better, and make a lock of a semaphore. */
+    if (known && !strchr(known->arguments, 'l') && contract_is_complete(contract_of(routine)))
+        return NULL;
     return known || routine->annotations || routine->contract ? known : find_by_convention(routine);
+}
+
+int64_t known_usual_failure(const char *name, const struct known_function *known)
+{
+    if (known->role == KNOWN_LOCK_0)
+        return 0;
+    if (after_prefix(name, "mtx_"))
+        return known->role == KNOWN_TRY_0 ? thrd_busy : thrd_timedout;
+    return known->role == KNOWN_TIMED_0 ? ETIMEDOUT : after_prefix(name, "uv_") ? -EBUSY : EBUSY;
 }
 
 char known_letter(const struct known_function *known, uint32_t index)

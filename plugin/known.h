@@ -24,8 +24,10 @@ enum known_role {
     KNOWN_JOIN,
     KNOWN_END_THREAD,
     KNOWN_ONCE,
+    KNOWN_AROUND_FORK, /* Calls its first argument, and then either of the others. */
     KNOWN_SYNCHRONIZE, /* Orders threads without a lock: a barrier, a semaphore. */
     KNOWN_ALLOCATE,
+    KNOWN_ALLOCATE_INTO, /* Stores the new object's address through its first argument. */
     KNOWN_FREE,
     KNOWN_FIRST_ARGUMENT, /* Its result is its first argument. */
     KNOWN_SEARCH,         /* Its result points into its first argument. */
@@ -49,6 +51,8 @@ struct known_function {
 /* By name, or by the naming convention for a lock's constructor and destructor; or null. */
 const struct known_function *find_known(struct ir_decl *routine);
 bool is_named_as_initializer(const struct ir_decl *routine);
+/* What the lock call NAME gives when the lock is busy; 0 if it waits for ever. */
+int64_t known_usual_failure(const char *name, const struct known_function *known);
 char known_letter(const struct known_function *known, uint32_t index);
 /* The argument that has LETTER, or null. */
 term known_argument(const struct known_function *known, term_list arguments, char letter);

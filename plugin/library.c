@@ -154,6 +154,29 @@ static void call_back(struct solver *solver, struct state *state, const struct c
     judge(solver, state, &callback);
 }
 
+/* A thread that is given guarded data has none of its creator's locks. */
+static void judge_threads_touches(struct solver *solver, struct state *state,
+                                  const struct call *call, term routine, term argument)
+{
+    const struct effects *effects = effects_of_callee(routine, NULL);
+    struct effects touches = {0};
+    struct state *alone = state_copy(solver->arena, state);
+    struct call entry = {.callee = routine,
+                         .routine = term_function(routine) ? term_function(routine)->decl : NULL,
+                         .arguments = {&argument, 1, 0},
+                         .var = call->var,
+                         .site = call->site};
+    bool infers = solver->infers;
+    list_each (event, effects->events)
+        if ((*event)->kind == EVENT_TOUCH)
+            list_push(solver->arena, &touches.events, *event);
+    alone->holds.count = 0;
+    solver->infers = false;
+    apply_events(solver, alone, &entry, &touches);
+    settle_pending(solver, alone);
+    solver->infers = infers;
+}
+
 static void spawn(struct solver *solver, struct state *state, const struct call *call,
                   const struct known_function *known, state_list *after)
 {
@@ -183,6 +206,8 @@ static void spawn(struct solver *solver, struct state *state, const struct call 
     }
     escape(solver, state, call, thread.argument, FOR_THREAD, NULL);
     start_thread(solver, state, thread);
+    if (routine && thread.argument && lies_in_guarded_data(thread.argument))
+        judge_threads_touches(solver, state, call, routine, thread.argument);
     list_push(solver->arena, after, state);
 }
 
@@ -212,6 +237,15 @@ static term frame_field(const struct state *state, term frame, const char *name)
     return NULL;
 }
 
+static void call_handler(struct solver *solver, struct state *state, struct call *call,
+                         state_list *after)
+{
+    struct ir_function *function = term_function(call->callee);
+    if (function && function->effects)
+        function->effects->use_is_accounted = true;
+    make_call(solver, state, call, after);
+}
+
 /* With -fexceptions, glibc keeps the handler in a struct that has a cleanup attribute. */
 static void run_cleanup_frame(struct solver *solver, struct state *state, const struct call *call,
                               state_list *after)
@@ -230,7 +264,60 @@ static void run_cleanup_frame(struct solver *solver, struct state *state, const 
     if (!wanted || !handler.callee || learn(solver, skipped, wanted, ZERO))
         list_push(solver->arena, after, skipped);
     if (wanted && handler.callee && learn(solver, state, wanted, NOT_ZERO))
-        make_call(solver, state, &handler, after);
+        call_handler(solver, state, &handler, after);
+}
+
+static bool pushes_handler(const struct ir_function *function)
+{
+    list_each (routine, function->mentions) {
+        const struct known_function *known = (*routine)->function->known;
+        if (known && (known->role == KNOWN_ZERO || known->role == KNOWN_CLEANUP_FRAME))
+            return true;
+    }
+    return false;
+}
+
+static void end_thread(struct solver *solver, struct state *state, const struct call *call)
+{
+    list_each (hold, state->holds) {
+        if (hold->from_caller || hold->is_asserted || hold->is_forgiven ||
+            is_muted(solver, state) || pushes_handler(solver->function))
+            continue;
+        struct finding *finding =
+            report(solver, TAG_LEAK, call->site, "the thread ends with '%s' still held",
+                   spell_lock(hold->lock));
+        if (finding)
+            tell_hold(finding, hold, "was taken");
+    }
+}
+
+/* The first handler takes the locks before a fork, and either of the others releases them. */
+static void run_fork_handler(struct solver *solver, struct state *state, const struct call *call,
+                             uint32_t index, state_list *after)
+{
+    struct call handler = {
+        .callee = call->arguments.at[index], .var = call->var, .site = call->site};
+    if (handler.callee && term_function(handler.callee))
+        call_handler(solver, state, &handler, after);
+    else
+        list_push(solver->arena, after, state);
+}
+
+static void run_fork_handlers(struct solver *solver, const struct call *call)
+{
+    state_list prepared = {0}, done = {0};
+    run_fork_handler(solver, NEW(solver->arena, struct state), call, 0, &prepared);
+    list_each (state, prepared)
+        for (uint32_t i = 1; i < call->arguments.count; i++)
+            run_fork_handler(solver, state_copy(solver->arena, *state), call, i, &done);
+}
+
+static void allocate_into(struct solver *solver, struct state *state, const struct call *call)
+{
+    term into = call->arguments.at[0], fresh = term_value(term_var(call->var, into));
+    set_ownership(solver, state, (struct owned){.subject = fresh, .is_allocated = true});
+    memory_write(solver, state, into, fresh, true);
+    publish(solver, state, fresh, into, OWNED_PUBLISHED, call->site);
 }
 
 static term result_of_known(const struct call *call, const struct known_function *known)
@@ -266,10 +353,23 @@ void call_known(struct solver *solver, struct state *state, struct call *call,
         wait_for_thread(solver, state, call, known);
     else if (known->role == KNOWN_SYNCHRONIZE)
         synchronize(solver, state);
+    else if (known->role == KNOWN_END_THREAD)
+        end_thread(solver, state, call);
+    else if (known->role == KNOWN_AROUND_FORK && call->arguments.count)
+        run_fork_handlers(solver, call);
+    else if (known->role == KNOWN_ALLOCATE_INTO && call->arguments.count && call->arguments.at[0])
+        allocate_into(solver, state, call);
     else if (known->role == KNOWN_ALLOCATE)
         own_allocation(solver, state, call);
     bind(solver, state, call->var, result_of_known(call, known));
     record_call(solver, state, call, effects);
+    if (call->routine->contract && !contract_is_complete(call->routine->contract))
+        apply_events(solver, state, call, contract_effects(call->routine->contract));
+    uint32_t first = after->count;
     apply_events(solver, state, call, effects);
     apply_outcomes(solver, state, call, effects, after);
+    bool can_fail = known->role >= KNOWN_LOCK_0 && known->role <= KNOWN_TRY_0 &&
+                    (after->count > first + 1 || state->failure);
+    for (; can_fail && first < after->count; first++)
+        note_failure(solver, after->at[first], call);
 }

@@ -69,6 +69,8 @@ static void rename_holds(struct round *round, struct state *state)
     for (uint32_t i = state->holds.count; i-- > 0;) {
         struct hold hold = state->holds.at[i];
         term lock = renamed(round, hold.lock);
+        if (hold.gap && !is_sweeping(solver, &hold) && varies_in(solver, hold.gap, round->loop))
+            list_edit(solver->arena, &state->holds, i)->gap = NULL;
         if (lock && lock != hold.lock)
             list_edit(solver->arena, &state->holds, i)->lock = lock;
         if (lock)
@@ -79,6 +81,7 @@ static void rename_holds(struct round *round, struct state *state)
         term one = hold.lock;
         hold.lock = generalize(solver, state, one, round->loop, true);
         hold.sweeper = round->loop;
+        hold.gap = one;
         note_sweep(
             solver,
             (struct sweep){.kind = SWEEP_TAKES, .loop = round->loop, .hold = hold, .example = one});
@@ -122,7 +125,14 @@ static void rename_objects(struct round *round, struct state *state)
     for (uint32_t i = state->owned.count; i-- > 0;) {
         struct owned owned = state->owned.at[i];
         term subject = renamed(round, owned.subject);
-        if (!subject || (owned.lock && subject != owned.subject)) {
+        if (!subject && owned.lock && !owned.is_dying &&
+            (subject = generalize(solver, state, owned.lock, round->loop, false))->traits &
+                HAS_EACH &&
+            !varies_in(solver, subject, round->loop)) {
+            owned.lock = subject;
+            owned.subject = term_value(subject);
+            *list_edit(solver->arena, &state->owned, i) = owned;
+        } else if (!subject || (owned.lock && subject != owned.subject)) {
             list_remove(solver->arena, &state->owned, i);
         } else if (subject != owned.subject) {
             owned.subject = term_value(subject);
@@ -167,10 +177,19 @@ static bool is_set_in_loop(const struct solver *solver, term shape, uint32_t loo
     return false;
 }
 
+/* A counter that names no lock may still say whether one is held: is this the first round? */
+static bool is_telling_counter(const struct solver *solver, uint32_t var)
+{
+    const struct var_flow *flow = &solver->flow.vars[var];
+    return solver->is_careful && flow->counts && flow->is_tested && !flow->is_key &&
+           !solver->body->vars.at[var].is_pointer;
+}
+
 static void go_round(struct solver *solver, struct state *state, const struct ir_edge *edge,
                      term *values)
 {
     struct round round = {.solver = solver, .loop = edge->target};
+    index_list positive = {0};
     for (uint32_t i = 0; i < edge->moves.count; i++) {
         const struct ir_move *move = &edge->moves.at[i];
         term value = term_value(values[i]), old = binding_of(state, move->var);
@@ -183,7 +202,11 @@ static void go_round(struct solver *solver, struct state *state, const struct ir
                 variable = term_named(variable, move->name);
             list_push(solver->arena, &round.renamings, {value, variable});
         }
-        if (advances || solver->flow.vars[move->var].counts)
+        bool tells = is_telling_counter(solver, move->var);
+        if (tells && facts_bounds(state, value).low > 0)
+            list_push(solver->arena, &positive, move->var);
+        if (advances || (solver->flow.vars[move->var].counts &&
+                         !(tells && value->kind == TERM_CONSTANT && !value->number)))
             values[i] = NULL;
     }
     rename_cursors(&round, state);
@@ -193,6 +216,9 @@ static void go_round(struct solver *solver, struct state *state, const struct ir
     rename_cells(&round, state);
     list_remove_if(solver->arena, &state->bindings, binding,
                    block_of_var(solver, binding->var) >= round.loop);
+    solver->origin = (struct fact){0};
+    list_each (var, positive)
+        learn(solver, state, term_var(*var, NULL), (struct range){1, INT64_MAX, false});
 }
 
 /* Whether to run a loop's first round with the PHI's real value, at the price of a second. */
@@ -201,8 +227,8 @@ static bool peels(struct solver *solver, const struct state *state, const struct
 {
     const struct var_flow *var = &solver->flow.vars[move->var];
     if (!solver->body->vars.at[move->var].is_pointer)
-        return !var->counts && solver->flow.concerns_locks &&
-               term_value(value)->kind == TERM_CONSTANT;
+        return (!var->counts || is_telling_counter(solver, move->var)) &&
+               solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT;
     if (loop_sweeps(solver, loop))
         return false;
     return (var->is_key && (state->holds.count || solver->infers)) ||
@@ -232,6 +258,9 @@ void take_edge(struct solver *solver, struct state *state, const struct ir_edge 
          solver->sweeps.count && loop && (target < loop || target > blocks[loop].loop_end);
          loop = blocks[loop].outer)
         leave_loop(solver, state, loop);
+    if (solver->is_careful && blocks[solver->block].loop_end &&
+        target > blocks[solver->block].loop_end)
+        end_count(solver, state, solver->block);
     if (target <= solver->block) {
         go_round(solver, state, edge, values);
     } else if (blocks[target].loop_end) {
@@ -240,8 +269,14 @@ void take_edge(struct solver *solver, struct state *state, const struct ir_edge 
             if (!peels(solver, state, &edge->moves.at[i], values[i], target))
                 values[i] = NULL;
     }
-    for (uint32_t i = 0; i < count; i++)
-        bind(solver, state, edge->moves.at[i].var, values[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t var = edge->moves.at[i].var;
+        bind(solver, state, var, values[i]);
+        /* The address of a field is not null, in `m = a ? &a->lock : NULL`. */
+        if (values[i] && solver->flow.vars[var].is_key && solver->flow.vars[var].is_tested &&
+            term_bare(values[i])->kind == TERM_FIELD && !blocks[target].loop_end)
+            learn(solver, state, values[i], NOT_ZERO);
+    }
     if (state->bindings.count)
         drop_dead_bindings(solver, state, target);
 }

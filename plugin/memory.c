@@ -113,10 +113,8 @@ static term unknown_at(const struct solver *solver, term address)
     return term_var(solver->insn->var, address);
 }
 
-void memory_read(struct solver *solver, struct state *state, term address, uint32_t var)
+term memory_refresh(struct solver *solver, struct state *state, term address)
 {
-    if (!state->cells.count && !state->facts.count)
-        return;
     const struct cell *cell = find_cell(state, term_value(address));
     term value = cell ? memory_at(state, address) : NULL;
     if (cell && cell->is_exposed && !cell->is_decisive && holds_constant(cell)) {
@@ -129,6 +127,13 @@ void memory_read(struct solver *solver, struct state *state, term address, uint3
         if (!decl || !(decl->is_const || (discipline && discipline->readonly)))
             forget_facts_on(solver, state, term_value(value ? value : term_load(address, NULL)));
     }
+    return value;
+}
+
+void memory_read(struct solver *solver, struct state *state, term address, uint32_t var)
+{
+    term value =
+        state->cells.count || state->facts.count ? memory_refresh(solver, state, address) : NULL;
     if (value)
         bind(solver, state, var, value);
 }

@@ -46,14 +46,26 @@ static bool tells_outcomes_apart(const struct state *state, const struct fact *f
             is_visible_to_caller(state, fact->value));
 }
 
+/* Whether what was in CELL before has decided which locks are held. */
+static bool replaces_flag(const struct state *state, const struct cell *cell)
+{
+    list_each (fact, state->facts)
+        if (fact->is_decisive && fact->value->kind == TERM_LOAD &&
+            fact->value->left == cell->address)
+            return true;
+    return false;
+}
+
 static bool cell_is_worth_telling(const struct state *state, const struct cell *cell)
 {
     term object = term_object(cell->address);
+    bool is_in_result = state->result && object == term_object(state->result);
     if (cell->kind != CELL_VALUE || term_load_depth(cell->value) > MOST_LOAD_DEPTH)
         return false;
-    if (cell->is_number && !cell->is_decisive)
+    if (cell->is_number && !cell->is_decisive && !(is_in_result && object->kind == TERM_LOCAL) &&
+        !replaces_flag(state, cell))
         return false;
-    return is_nameable(cell->address) || (state->result && object == term_object(state->result));
+    return is_in_result || is_nameable(cell->address);
 }
 
 static bool ownership_is_worth_telling(const struct state *state, const struct owned *owned)

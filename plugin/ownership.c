@@ -75,7 +75,12 @@ static void publish_object(struct solver *solver, struct state *state, term obje
     /* A thread's argument that was shared already stays so after the join. */
     if (status == OWNED_GIVEN && !is_private(state, object))
         status = OWNED_PUBLISHED;
-    set_ownership(solver, state, (struct owned){.subject = object, .status = status, .site = site});
+    set_ownership(solver, state,
+                  (struct owned){.subject = object,
+                                 .status = status,
+                                 .is_allocated = old && old->is_allocated,
+                                 .holder = old ? old->holder : NULL,
+                                 .site = site});
     list_remove_if(solver->arena, &state->owned, owned,
                    owned->status == OWNED_LOCK && term_object(owned->subject) == object);
     for (uint32_t i = 0; i < state->owned.count; i++) {
@@ -144,11 +149,18 @@ static bool concerns(const struct event *need, const struct owned *owned)
 
 void own(struct solver *solver, struct state *state, struct owned owned)
 {
-    if (is_given_to_running_thread(state, term_object(owned.subject)))
+    const struct owned *old = find_owned(state, term_object(owned.subject));
+    if (is_given_to_running_thread(state, term_object(owned.subject)) ||
+        (old && old->status == OWNED_PUBLISHED && old->is_allocated && !owned.is_dying) ||
+        (old && old->holder && is_given_to_running_thread(state, old->holder)))
         return;
     list_push(solver->arena, &solver->torn_down, term_object(owned.subject));
+    /* A set-up that fails half-way has shared its object no more than one that gets this far. */
     list_each (pending, state->pending)
-        (*pending)->is_excused |= concerns(&(*pending)->event, &owned);
+        if (concerns(&(*pending)->event, &owned)) {
+            (*pending)->is_excused = true;
+            (*pending)->is_settled |= !owned.is_dying;
+        }
     list_remove_if(solver->arena, &state->pending, pending, concerns(&(*pending)->event, &owned));
     if (owned.status == OWNED_LOCK || owned.is_dying || !is_private(state, owned.subject))
         set_ownership(solver, state, owned);

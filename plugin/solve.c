@@ -55,8 +55,11 @@ static void branch(struct solver *solver, struct state *state, const struct ir_b
             learn_each_way(solver, taken, value, edge->when, &ways);
         else if (!value || learn_default(solver, taken, block, value))
             follow(solver, taken, edge);
-        list_each (way, ways)
+        list_each (way, ways) {
+            if ((*way)->failure)
+                notice_failure(solver, *way, value, edge->when);
             follow(solver, *way, edge);
+        }
     }
     solver->origin = (struct fact){0};
 }
@@ -104,6 +107,8 @@ static void run_insn(struct solver *solver, state_list *states, state_list *spar
     solver->fuel -= states->count;
     list_each (each, *states) {
         struct state *state = *each;
+        if (solver->insn->opcode != IR_READ)
+            state->epoch = ++solver->epoch;
         if (solver->insn->opcode == IR_CALL) {
             run_call(solver, state, spare);
         } else if (solver->insn->opcode == IR_SELECT) {

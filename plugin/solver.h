@@ -20,8 +20,9 @@ enum { MOST_CELLS = 24, MOST_OWNED = 32, MOST_LAPSES = 12 };
 struct var_flow {
     uint32_t last_use;
     bool is_read, is_tested, is_returned;
-    bool is_key; /* It helps to name a lock, so its values are kept apart. */
-    bool counts; /* It is computed by arithmetic, and so may take endless values. */
+    bool is_key;     /* It helps to name a lock, so its values are kept apart. */
+    term walks_from; /* The parameter at which this pointer starts to walk over an array. */
+    bool counts;     /* It is computed by arithmetic, and so may take endless values. */
 };
 
 struct block_flow {
@@ -84,7 +85,7 @@ struct solver {
     state_list *waiting; /* At each block. */
     uint32_t block, resume;
     const struct ir_insn *insn;
-    uint32_t position;
+    uint32_t position, epoch;
     struct fact origin; /* What the facts being learned come from. */
     int64_t fuel;
     const char *limit; /* The bound that was passed. */
@@ -176,6 +177,8 @@ bool is_significant(const struct state *state, term value);
 /* What is known to be at ADDRESS, or null. */
 term memory_at(const struct state *state, term address);
 term memory_load(const struct state *state, term address);
+/* ADDRESS is read anew: forgets what may no longer be true of it, and yields as memory_at. */
+term memory_refresh(struct solver *solver, struct state *state, term address);
 void memory_read(struct solver *solver, struct state *state, term address, uint32_t var);
 void memory_write(struct solver *solver, struct state *state, term address, term value,
                   bool matters);
@@ -220,6 +223,16 @@ void acquire(struct solver *solver, struct state *state, struct hold hold);
 void release(struct solver *solver, struct state *state, struct hold hold);
 const struct lapse *find_lapse(const struct state *state, term lock);
 void note_lapse(struct solver *solver, struct state *state, struct lapse lapse);
+
+/* ---- failures.c ---- */
+
+struct call;
+/* STATE is one outcome of CALL, a known lock call that has a result. */
+void note_failure(struct solver *solver, struct state *state, const struct call *call);
+/* STATE, which has a failure, takes the edge on which TESTED is in WHEN. */
+void notice_failure(struct solver *solver, struct state *state, term tested, struct range when);
+/* Whether STATE returns from a rare failure as if from success. */
+bool hides_failure(struct solver *solver, struct state *state);
 
 /* ---- ownership.c: rule 6 ---- */
 
@@ -275,6 +288,14 @@ void note_sweep(struct solver *solver, struct sweep sweep);
 /* Notes that the loop we are in does this to each lock or handle like SUBJECT. */
 void note_drain(struct solver *solver, struct state *state, enum sweep_kind kind, term subject);
 bool loop_sweeps(const struct solver *solver, uint32_t loop);
+/* STATE leaves LOOP by its test, so a counter that goes in ones has just reached its bound. */
+void end_count(struct solver *solver, struct state *state, uint32_t loop);
+/* Whether we are in the loop that takes each of HOLD's locks. */
+static inline bool is_sweeping(const struct solver *solver, const struct hold *hold)
+{
+    return hold->sweeper && solver->block >= hold->sweeper &&
+           solver->block <= solver->flow.blocks[hold->sweeper].loop_end;
+}
 void enter_loop(struct solver *solver, struct state *state, uint32_t loop);
 void leave_loop(struct solver *solver, struct state *state, uint32_t loop);
 /* True if a sweep was found that needs another run. */

@@ -14,7 +14,8 @@ struct hold {
     bool from_caller; /* The contract says that it is held on entry. */
     bool is_asserted; /* Held by somebody's word, and so not ours to release. */
     bool is_forgiven; /* A fault about it has been reported. */
-    bool has_gap;     /* One of the locks that an EACH stands for has been released. */
+
+    term gap;         /* The one lock that an EACH leaves out, or null. */
     uint32_t sweeper; /* The header of the loop that takes each of them, or 0. */
     site_id site;
     struct ir_decl *callee;   /* Whose call at SITE took it, */
@@ -30,6 +31,7 @@ struct fact {
     bool is_decisive;        /* It tells this state from one with other locks. */
     bool is_under_lock;      /* It may not have been so before we took our locks. */
     uint32_t retested_until; /* The last block that tests the same thing again. */
+    uint32_t epoch;          /* Of the state, when this was learned. */
 };
 
 struct binding {
@@ -82,10 +84,19 @@ struct lapse {
     term lock; /* Null for "any lock". */
     site_id site;
     struct finding *report;
+    bool was_asserted; /* Taking it again only gives it back. */
 };
 
 /* Whether a plain lock call has failed on these paths. */
 enum doubt { DOUBT_NONE, DOUBT_TESTED, DOUBT_UNNOTICED };
+
+/* The last lock call that could fail, did. */
+struct failure {
+    term result;
+    struct hold hold; /* What success would have given. */
+    bool is_noticed;  /* A test has parted it from success. */
+    int64_t usual;    /* The error that is to be expected, or 0. */
+};
 
 typedef LIST(struct hold) hold_list;
 typedef LIST(struct fact) fact_list;
@@ -104,6 +115,8 @@ struct state {
 
     uint32_t bound_vars; /* As in struct term_node. */
     enum doubt doubt;
+    const struct failure *failure;
+    uint32_t epoch; /* Changes whenever memory may have. */
     bool may_have_spawned, has_synchronized;
     bool forgot_locals; /* OWNED overflowed, so no local counts as private by default. */
     bool is_dead;       /* These paths cannot be taken. */

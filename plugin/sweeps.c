@@ -116,6 +116,29 @@ bool sweep_ordering(const struct solver *solver, const struct sweep *sweep,
     return induction.step;
 }
 
+void end_count(struct solver *solver, struct state *state, uint32_t loop)
+{
+    term test = solver->body->blocks.at[loop].value;
+    for (test = test ? term_value(test) : NULL; test && term_is_operator(test, OP_NOT);)
+        test = test->left;
+    if (!test || !term_is_truth(test))
+        return;
+    term counter = term_object(test->left);
+    if (counter->kind != TERM_VAR || block_of_var(solver, counter->number) != loop)
+        counter = term_object(test->right);
+    if (counter->kind != TERM_VAR || block_of_var(solver, counter->number) != loop)
+        return;
+    struct induction induction = {0};
+    int64_t tested;
+    find_start_and_step(solver, counter->number, loop, &induction);
+    if ((induction.step == 1 || induction.step == -1) &&
+        find_bound(solver, counter->number, loop, &induction, &tested) &&
+        !varies_in(solver, induction.bound, loop)) {
+        term last = plus(induction.bound, induction.step * induction.includes_bound - tested);
+        learn(solver, state, evaluate(state, term_operator(OP_EQUAL, counter, last)), NOT_ZERO);
+    }
+}
+
 struct generalization {
     struct solver *solver;
     struct state *state;
@@ -193,42 +216,52 @@ void enter_loop(struct solver *solver, struct state *state, uint32_t loop)
     }
 }
 
-/* The outermost range in LOCK, if both its ends are constants. */
-static term constant_range(term lock, int64_t *from, int64_t *below)
+/* The outermost range in LOCK, if its ends are known. */
+static term bounded_range(term lock)
 {
     for (; lock && lock->kind != TERM_VAR; lock = lock->left)
-        if (lock->kind == TERM_INDEX && lock->right->kind == TERM_EACH) {
-            term each = lock->right;
-            return each->left && term_is_constant(each->left, from) &&
-                           term_is_constant(each->right, below)
-                       ? each
-                       : NULL;
-        }
+        if (lock->kind == TERM_INDEX && lock->right->kind == TERM_EACH)
+            return lock->right->left ? lock->right : NULL;
     return NULL;
+}
+
+/* A - B, or 0 if that is no constant. */
+static int64_t distance(term a, term b)
+{
+    term ends[] = {term_value(a), term_value(b)};
+    uint64_t offsets[] = {0, 0};
+    for (int i = 0; i < 2; i++) {
+        bool is_sum = term_is_operator(ends[i], OP_ADD) && ends[i]->right->kind == TERM_CONSTANT;
+        if (is_sum || ends[i]->kind == TERM_CONSTANT) {
+            offsets[i] = (is_sum ? ends[i]->right : ends[i])->number;
+            ends[i] = is_sum ? ends[i]->left : NULL;
+        }
+    }
+    return ends[0] == ends[1] ? (int64_t)(offsets[0] - offsets[1]) : 0;
 }
 
 void release_range(struct solver *solver, struct state *state, uint32_t index,
                    const struct hold *released)
 {
-    int64_t held_from, held_below, from, below;
     term lock = state->holds.at[index].lock;
-    term range = lock->traits & HAS_EACH ? constant_range(lock, &held_from, &held_below) : NULL;
+    term held = lock->traits & HAS_EACH ? bounded_range(lock) : NULL;
+    term range = held ? bounded_range(released->lock) : NULL;
+    int64_t left_below = range ? distance(range->left, held->left) : 0,
+            left_above = range ? distance(held->right, range->right) : 0;
     list_each (sweep, solver->sweeps)
         sweep->is_accounted |= sweep->hold.lock == lock;
-    if (range && constant_range(released->lock, &from, &below)) {
-        if (from < held_from || below > held_below) {
-            struct finding *finding = report(solver, TAG_NOT_HELD, released->site,
-                                             "release of '%s', though only '%s' is held",
-                                             spell_lock(released->lock), spell_lock(lock));
-            if (finding)
-                tell_hold(finding, &state->holds.at[index], "was taken");
-        } else if (from > held_from || below < held_below) {
-            term rest = term_each(term_constant(from > held_from ? held_from : below),
-                                  term_constant(below < held_below ? held_below : from));
-            list_edit(solver->arena, &state->holds, index)->lock =
-                term_replace(lock, term_value(range), rest);
-            return;
-        }
+    if (left_below < 0 || left_above < 0) {
+        struct finding *finding = report(solver, TAG_NOT_HELD, released->site,
+                                         "release of '%s', though only '%s' is held",
+                                         spell_lock(released->lock), spell_lock(lock));
+        if (finding)
+            tell_hold(finding, &state->holds.at[index], "was taken");
+    } else if (left_below || left_above) {
+        term rest = term_each(left_below ? held->left : range->right,
+                              left_above ? held->right : range->left);
+        list_edit(solver->arena, &state->holds, index)->lock =
+            term_replace(lock, term_value(held), rest);
+        return;
     }
     list_remove(solver->arena, &state->holds, index);
 }
@@ -244,27 +277,41 @@ static int find_swept(const struct state *state, term pattern)
     return -1;
 }
 
+static void leave_taking(struct solver *solver, struct state *state, uint32_t index,
+                         bool is_complete)
+{
+    struct hold *hold = list_edit(solver->arena, &state->holds, index);
+    term range = bounded_range(hold->lock);
+    hold->gap = NULL;
+    /* Left early, so nobody knows how many were taken. */
+    if (range && !is_complete)
+        hold->lock = term_replace(hold->lock, term_value(range), term_each(NULL, NULL));
+}
+
+static void leave_releasing(struct solver *solver, struct state *state, uint32_t index,
+                            const struct hold *released, bool is_complete)
+{
+    /* A walk down a list may stop where the locks do, but a counted loop was meant to finish. */
+    if (is_complete || !bounded_range(state->holds.at[index].lock) ||
+        !bounded_range(released->lock))
+        release_range(solver, state, index, released);
+}
+
 void leave_loop(struct solver *solver, struct state *state, uint32_t loop)
 {
-    bool is_complete = solver->block == loop || solver->block == solver->flow.blocks[loop].loop_end;
+    bool is_complete =
+        solver->block == loop || (solver->block == solver->flow.blocks[loop].loop_end);
     for (uint32_t i = 0; i < solver->sweeps.count; i++) {
         struct sweep sweep = solver->sweeps.at[i];
         if (!sweep.is_known || sweep.loop != loop)
             continue;
-        int index = sweep.kind == SWEEP_DRAINS ? find_swept(state, sweep.hold.lock) : -1;
-        if (index >= 0)
-            release_range(solver, state, (uint32_t)index, &sweep.hold);
-        if (sweep.kind == SWEEP_JOINS && is_complete)
+        int index = find_swept(state, sweep.hold.lock);
+        if (sweep.kind == SWEEP_TAKES && index >= 0)
+            leave_taking(solver, state, (uint32_t)index, is_complete);
+        else if (sweep.kind == SWEEP_DRAINS && index >= 0)
+            leave_releasing(solver, state, (uint32_t)index, &sweep.hold, is_complete);
+        else if (sweep.kind == SWEEP_JOINS && is_complete)
             join_every_thread(solver, state, sweep.hold.lock);
-        if (sweep.kind != SWEEP_TAKES || is_complete)
-            continue;
-        /* Left early, so nobody knows how many were taken. */
-        int64_t from, below;
-        term range = constant_range(sweep.hold.lock, &from, &below);
-        index = range ? find_swept(state, sweep.hold.lock) : -1;
-        if (index >= 0)
-            list_edit(solver->arena, &state->holds, index)->lock =
-                term_replace(sweep.hold.lock, term_value(range), term_each(NULL, NULL));
     }
 }
 

@@ -237,9 +237,15 @@ struct finding *report_need(struct solver *solver, const struct state *state, st
     if (owned && owned->status > OWNED_LOCK && owned->site && owned->site != need->site &&
         owned->subject->kind != TERM_PARAM)
         finding_add_note(finding, owned->site, "other threads may reach it from here on");
+    bool has_failed = state->failure && same_or_absent(state->failure->hold.lock, need->subject) &&
+                      !need->released_at;
+    if (has_failed)
+        finding_add_note(finding, state->failure->hold.site,
+                         "this attempt to take '%s' may have failed", spell_lock(need->subject));
     tell_path(finding, state->facts);
-    if (need->subject && is_nameable(need->subject) && !need->released_at && !state->holds.count &&
-        !state->has_synchronized && !solver->is_main && !solver->has_diverged)
+    if (need->subject && !has_failed && is_nameable(need->subject) && !need->released_at &&
+        !state->holds.count && !state->has_synchronized && !solver->is_main &&
+        !solver->has_diverged)
         suggest_annotation(finding, solver->function,
                            need->purpose == FOR_RELEASE ? "RT_RELEASES"
                            : need->mode == MODE_SHARED && lock_has_readers(need->subject)

@@ -205,12 +205,27 @@ static void mark_arc(struct order *order, const struct nesting *nesting,
     }
 }
 
+/* The checker reports a callback that retakes a lock where it is passed, with a note at SITE, where
+ * the lock was taken. */
+static bool is_told(const finding_list *findings, site_id site)
+{
+    list_each (finding, *findings)
+        if ((*finding)->tag == TAG_DOUBLE_LOCK)
+            list_each (note, (*finding)->notes)
+                if (note->site == site)
+                    return true;
+    return false;
+}
+
 void report_retaking(struct order *order, const struct nesting *nesting)
 {
     const struct wait *wait = nesting->wait;
     enum tag tag = wait->is_exclusion                     ? TAG_EXCLUDES
                    : wait->is_in_join || wait->is_in_once ? TAG_ORDER
                                                           : TAG_DOUBLE_LOCK;
+    if (tag == TAG_DOUBLE_LOCK && wait->step->kind == STEP_CALL &&
+        !term_function(wait->step->target) && is_told(order->findings, nesting->held->site))
+        return;
     const char *text = text_format("%s while '%s' is held", spell_deed(wait), held_name(nesting));
     const struct wait *once = wait;
     while (once && !(once->step && once->step->kind == STEP_ONCE))
