@@ -133,9 +133,13 @@ static struct ir_type *define_type(struct decoder *decoder)
         origin = get_number(decoder);
         wrapped = get_type(decoder);
     }
-    uint64_t key[] = {
-        read.kind << 8 | read.lock, (uintptr_t)read.name, read.size,
-        (uintptr_t)read.target,     (uintptr_t)alias,     (origin / 2) << 32 | layout};
+    merge_flags(TYPE_FLAGS, &read, flags);
+    uint64_t key[] = {read.target_is_const << 16 | read.kind << 8 | read.lock,
+                      (uintptr_t)read.name,
+                      read.size,
+                      (uintptr_t)read.target,
+                      (uintptr_t)alias,
+                      (origin / 2) << 32 | layout};
     void **slot = map_slot(decoder->linker->types, key);
     key[COUNT_OF(key) - 1] = layout;
     void **shared = origin % 2 ? map_slot(decoder->linker->types, key) : slot;
