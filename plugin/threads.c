@@ -14,6 +14,9 @@ void note_possible_spawn(struct solver *solver, struct state *state)
 void start_thread(struct solver *solver, struct state *state, struct thread thread)
 {
     note_possible_spawn(solver, state);
+    for (uint32_t i = 0; i < state->owned.count; i++)
+        if (state->owned.at[i].is_in_sight)
+            list_edit(solver->arena, &state->owned, i)->status = OWNED_PUBLISHED;
     /* Whoever's handle was kept here can no longer be joined through it. */
     for (uint32_t i = 0; thread.kept_at && i < state->threads.count; i++) {
         term kept_at = state->threads.at[i].kept_at;

@@ -142,7 +142,8 @@ static void add_access(struct collector *collector, struct location *location, s
                                 access.size,
                                 access.is_write | access.step->is_atomic << 1 |
                                     access.visit->is_from_outside << 2 | origin->is_homemade << 3 |
-                                    !access.spot.object << 4 | origin->kind << 5,
+                                    !access.spot.object << 4 | origin->is_last_user << 5 |
+                                    origin->kind << 6,
                                 hash_circumstances(&access)};
     void **slot = map_slot(collector->alike, &likeness);
     struct access *kept = *slot;
@@ -242,6 +243,9 @@ static void add_data_access(struct collector *collector, struct instance *instan
     if ((step->is_private && base->kind != TERM_GLOBAL) || is_exempt(address) ||
         term_is_operator(address, OP_BITS) ||
         (step->insn->opcode == IR_CALL && !is_data_argument(step)))
+        return;
+    /* What the checker had to assume of a call through a pointer, we can look up. */
+    if (!term_function(step->insn->address) && link_at(unfolding, instance, step->position))
         return;
     struct pointer pointer = pointer_on_path(unfolding, instance, address, written_address(step));
     settle_aliases(unfolding->aliases);

@@ -201,7 +201,7 @@ channel_set flag_raised(struct signals *signals, struct instance *instance, cons
     if (!flag)
         return 0;
     struct channel *channel = &signals->channels.at[__builtin_ctzll(flag)];
-    channel->is_counter |= role == LIBRARY_ATOMIC_UPDATE ||
+    channel->is_counter |= role == LIBRARY_ATOMIC_UPDATE || role == LIBRARY_ATOMIC_SUBTRACT ||
                            (value && term_contains(value, term_value(term_load(address, NULL))));
     bool is_relaxed = role && is_zero(call_argument(insn, 2));
     return is_relaxed || (is_zero(value) && !channel->has_condition) ? 0 : flag;

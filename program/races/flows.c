@@ -75,19 +75,40 @@ static bool is_constant_in(struct scope scope, term shape, int64_t *number)
     return term_is_constant(may_be_bound ? ground(scope.instance, shape) : shape, number);
 }
 
+/* Whether INDEX takes the values FROM to below BELOW in a loop. */
+static bool has_range(struct scope scope, term index, int64_t *from, int64_t *below)
+{
+    const struct instance *instance = scope.instance;
+    int64_t added;
+    term counter = split_constant(index, &added);
+    term bound =
+        instance ? counter_bound(instance->layout, function_of(instance)->body, counter) : NULL;
+    if (!bound || !is_constant_in(scope, bound, below) ||
+        !is_constant_in(scope, instance->layout->vars[counter->number].choices.at[0], from))
+        return false;
+    *from = (int64_t)clamp_offset(*from) + clamp_offset(added);
+    *below = (int64_t)clamp_offset(*below) + clamp_offset(added);
+    return *from < *below;
+}
+
 /* INDEX elements of STRIDE bytes on. */
 static struct offsets indexed(struct scope scope, term index, int64_t stride)
 {
-    int64_t number, added = 0;
+    int64_t number, added = 0, from, below;
     if (is_constant_in(scope, index, &number))
         return (struct offsets){.first = clamp_offset((int64_t)clamp_offset(number) * stride)};
     term value = term_value(index);
     /* A count of bytes shows the elements, and the field within them. */
-    if (stride == 1 && term_is_operator(value, OP_ADD) && term_is_constant(value->right, &added))
-        value = value->left;
-    if (term_is_operator(value, OP_MULTIPLY) && term_is_constant(value->right, &number))
+    if (stride == 1)
+        value = split_constant(value, &added);
+    if (term_is_operator(value, OP_MULTIPLY) && term_is_constant(value->right, &number)) {
         stride *= labs(clamp_offset(number));
+        value = number > 0 ? value->left : value;
+    }
     stride = stride > 0 ? clamp_offset(stride) : 1;
+    if (has_range(scope, value, &from, &below))
+        return (struct offsets){clamp_offset(from * stride + clamp_offset(added)), stride,
+                                .span = clamp_offset((below - from) * stride)};
     return (struct offsets){.first = (added % stride + stride) % stride, .stride = stride};
 }
 
@@ -243,9 +264,13 @@ static void copy_memory(struct scope scope, struct pointer to, struct pointer fr
                      (struct offsets){.stride = POINTER_ALIGNMENT, .span = clamp_offset(size)});
 }
 
-static bool is_aggregate(const struct ir_type *type)
+/* The front end turns a short memcpy into the move of a wide integer, or of an array of bytes. */
+static bool moves_bytes(const struct ir_insn *write)
 {
-    return type && (type_is_record(type) || type->kind == IR_ARRAY);
+    struct ir_type *type = write->type;
+    return type && type_element(type)->kind == IR_SCALAR && write->size >= POINTER_ALIGNMENT &&
+           type != term_pointee(write->address) && term_pointee(write->address) &&
+           type_element(term_pointee(write->address))->kind != IR_SCALAR;
 }
 
 static void add_write_flows(struct scope scope, const struct ir_insn *insn)
@@ -253,10 +278,10 @@ static void add_write_flows(struct scope scope, const struct ir_insn *insn)
     term value = insn->value, base = value ? base_shape(value) : NULL;
     if (!value || base->kind == TERM_CONSTANT)
         return;
-    if (is_aggregate(insn->type)) {
+    if (moves_bytes(insn) || (insn->type && type_is_record(insn->type))) {
         if (base->kind == TERM_LOAD)
             copy_memory(scope, evaluate(scope, insn->address), evaluate(scope, base->left),
-                        insn->type, insn->size);
+                        moves_bytes(insn) ? term_pointee(insn->address) : insn->type, insn->size);
     } else if (!insn->type || insn->type->kind == IR_POINTER || term_pointee(value)) {
         struct pointer stored = evaluate(scope, value);
         bool moves_itself = base->kind == TERM_LOAD && term_same(base->left, insn->address);

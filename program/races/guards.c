@@ -55,7 +55,8 @@ static void follow_address(struct trail *trail, term address, bool is_owner, uns
         if (is_in_object && at->kind != TERM_NAMED)
             add_part(trail, at, false, is_owner);
         if (at->kind == TERM_INDEX) {
-            add_part(trail, at->right, true, is_owner);
+            if (is_in_object)
+                add_part(trail, at->right, true, is_owner);
             is_in_object &= !steps_to_sibling(at);
         }
     }
@@ -69,6 +70,9 @@ static void follow_address(struct trail *trail, term address, bool is_owner, uns
         follow_address(trail, base->right, is_owner, depth + 1);
     if (base->kind == TERM_VAR && base->left)
         follow_symbol(trail, base, is_owner, depth + 1);
+    /* A lookup that changes nothing is known by its arguments. */
+    for (; term_is_operator(base, OP_APPLY); base = base->left)
+        follow_address(trail, base->right, true, depth + 1);
 }
 
 static void follow_first(struct trail *trail, struct instance *instance, term_list choices,

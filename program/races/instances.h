@@ -23,11 +23,15 @@ struct layout {
     struct map *last_writes; /* Of those, by the value of the address; */
     struct map *last_stores; /* and by the value that is stored, if it was loaded. */
     term_list results;
+    /* The positions that it comes to only once it has brought a shared count down to zero. */
+    uint32_t at_zero, past_zero;
 };
 
 struct layout *layout_new(struct arena *arena, const struct ir_function *function);
 /* What the body last writes to the local that ADDRESS lies in, or null. */
 term written_to(const struct layout *layout, term address);
+/* What the value COUNTER stays below, if it goes up by one from its first choice; or null. */
+term counter_bound(const struct layout *layout, const struct ir_body *body, term counter);
 /* VALUE less the constant that is added to it. */
 term split_constant(term value, int64_t *added);
 /* SHAPE without the names, fields and indices on it. */

@@ -27,6 +27,7 @@ static const struct {
     {"@(__atomic_exchange|__atomic_test_and_set|__sync_lock_test_and_set)*",
      LIBRARY_ATOMIC_EXCHANGE},
     {"@(__atomic_compare_exchange|__sync_*_compare_and_swap)*", LIBRARY_ATOMIC_COMPARE},
+    {"__@(atomic|sync)_*sub*", LIBRARY_ATOMIC_SUBTRACT},
     {"__@(atomic|sync)_*fetch*", LIBRARY_ATOMIC_UPDATE},
     {"?(uv_)sem_init", LIBRARY_SEMAPHORE_INIT},
     {"?(uv_)sem_?(timed|try|clock)wait", LIBRARY_SEMAPHORE_WAIT},

@@ -31,7 +31,10 @@ struct offsets offsets_moved(struct offsets start, struct offsets move)
         end.width = clamp_offset((int64_t)end.width + (span - 1) / move.stride * move.stride);
     } else {
         end.stride = common_divisor(start.stride, move.stride);
-        end.span = !span || !start.span ? 0 : span > start.span ? span : start.span;
+        end.span = !span || !start.span ? 0
+                   : move.span          ? clamp_offset((int64_t)span + start.span)
+                   : span > start.span  ? span
+                                        : start.span;
     }
     return end;
 }

@@ -149,7 +149,7 @@ static bool is_taken(const struct instance *instance, const struct definition *r
     term value = term_value(term_load(address, NULL));
     const struct ir_insn *kept = map_get(layout->last_stores, value);
     if (kept && base_shape(kept->address)->kind != TERM_LOCAL &&
-        base_shape(kept->address)->kind != TERM_PARAM)
+        term_bare(kept->address)->kind != TERM_PARAM)
         return false;
     return position > read->position && is_locked(instance, position) &&
            (!is_number || (write->value && term_contains(write->value, value)));
@@ -179,12 +179,31 @@ static term given_constant(struct tracer *tracer, struct use use, const struct l
         const struct ir_insn *write = layout->writes.at[i];
         if (!pointers_may_meet(pointer_of(unfolding, spawn->caller, write->address), read))
             continue;
+        /* An initialiser clears its struct first. */
+        if (write->type && type_is_record(write->type) && write->value && !write->value->traits)
+            continue;
         term value = write->value ? term_value(ground(spawn->caller, write->value)) : NULL;
         if (!value || value->kind != TERM_CONSTANT || (given && given != value))
             return NULL;
         given = value;
     }
     return given;
+}
+
+/* What a call just before READ may have stored in the local that it reads. */
+static struct origin trace_output(struct tracer *tracer, struct use use,
+                                  const struct definition *read)
+{
+    for (uint32_t at = read->position; at-- > 0 && read->position - at < FARTHEST_LOOK;) {
+        const struct link *link = link_at(tracer->races->unfolding, use.instance, at);
+        for (uint32_t i = 0; link && i < link->call->arguments.count; i++) {
+            term argument = link->call->arguments.at[i];
+            if (argument && term_same(argument, read->insn->address))
+                return trace(tracer, (struct use){link->callee, 0, use.spawn, use.is_number},
+                             written_to(link->callee->layout, term_param(i)));
+        }
+    }
+    return (struct origin){0};
 }
 
 static struct origin trace_read(struct tracer *tracer, struct use use, term shape,
@@ -201,6 +220,8 @@ static struct origin trace_read(struct tracer *tracer, struct use use, term shap
         return found(ORIGIN_COUNTER, use, shape);
     if (written && base_shape(address)->kind == TERM_LOCAL)
         return trace(tracer, use, written);
+    if (address->kind == TERM_LOCAL && !use.spawn)
+        return trace_output(tracer, use, read);
     struct use of_address = use;
     of_address.is_number = false;
     struct origin origin = trace(tracer, of_address, address);
@@ -231,7 +252,8 @@ static struct origin trace_var(struct tracer *tracer, struct use use, term shape
     if (is_allocation(insn))
         return found(ORIGIN_FRESH, use, shape);
     enum library_role role = library_role(insn);
-    if (role == LIBRARY_ATOMIC_UPDATE || role == LIBRARY_ATOMIC_EXCHANGE)
+    if (role >= LIBRARY_ATOMIC_EXCHANGE && role <= LIBRARY_ATOMIC_UPDATE &&
+        role != LIBRARY_ATOMIC_COMPARE)
         return found(ORIGIN_TAKEN, use, shape);
     const struct link *link =
         insn ? link_at(tracer->races->unfolding, instance, definition->position) : NULL;
@@ -294,10 +316,26 @@ static struct origin trace(struct tracer *tracer, struct use use, term shape)
     }
 }
 
+static bool follows_count_down(const struct instance *instance, const struct step *step)
+{
+    for (const struct link *link; step->kind != STEP_SPAWN; step = link->call->step) {
+        const struct layout *layout = instance->layout;
+        if (step->position >= layout->at_zero && step->position < layout->past_zero)
+            return true;
+        if (!(link = sole_caller(instance)) || link->caller->index >= instance->index)
+            break;
+        instance = link->caller;
+    }
+    return false;
+}
+
 struct origin find_origin(struct races *races, struct instance *instance, const struct step *step)
 {
-    return trace(&(struct tracer){races, FUEL}, (struct use){instance, step->position, NULL, false},
-                 written_address(step));
+    struct origin origin =
+        trace(&(struct tracer){races, FUEL}, (struct use){instance, step->position, NULL, false},
+              written_address(step));
+    origin.is_last_user = follows_count_down(instance, step);
+    return origin;
 }
 
 /* ---- Comparing two ---- */
@@ -388,6 +426,8 @@ static bool have_own_indices(struct races *races, const struct origin *a, const 
 bool are_each_own(struct races *races, const struct access *a, const struct access *b)
 {
     const struct origin *x = &a->origin, *y = &b->origin;
+    if (x->is_last_user || y->is_last_user)
+        return true;
     if (x->kind && y->kind && x->spawn && x->spawn == y->spawn)
         return !are_neighbours(a, b);
     return have_own_indices(races, x, y) || prepares_or_collects(races, x, y) ||

@@ -40,20 +40,11 @@ static uint32_t doubt_of(struct races *races, const struct access *a, const stru
     return doubt;
 }
 
-/* The field or variable that the narrower of the two names. */
-static struct ir_decl *subject_of(const struct access *a, const struct access *b)
-{
-    struct ir_decl *first = term_decl(a->step->target), *second = term_decl(b->step->target);
-    if (a->size != b->size || !first || !second)
-        return (a->size < b->size && first) || !second ? first : second;
-    return first->site <= second->site ? first : second;
-}
-
 static struct race *race_on(struct races *races, const struct location *location,
                             struct ir_decl *decl)
 {
     const struct object *object = location->object;
-    if (!decl && object)
+    if (object && (!decl || decl->kind != IR_FIELD || decl->parent->kind == IR_UNION))
         decl = object->decl;
     const void *whole = !object ? NULL : !object->maker ? (const void *)object : NULL;
     const void *key[] = {whole, decl || !object ? (const void *)decl : object->allocation};
@@ -65,10 +56,27 @@ static struct race *race_on(struct races *races, const struct location *location
     return *slot;
 }
 
-/* The one to mend is the one with fewer locks; else the write; else the thread's. */
-static unsigned blame(const struct access *access)
+/* The one to mend is the one with fewer locks; else the write; else the thread's; else the first.
+ */
+static bool is_more_to_blame(const struct access *a, const struct access *b)
 {
-    return 4 * !access->guards.count + 2 * access->is_write + (access->visit->spawn != NULL);
+    if (!a->guards.count != !b->guards.count)
+        return !a->guards.count;
+    if (a->is_write != b->is_write)
+        return a->is_write;
+    if (!a->visit->spawn != !b->visit->spawn)
+        return a->visit->spawn;
+    return a->step->site <= b->step->site;
+}
+
+/* The variable or field that the two share; a call that touches many is one fault. */
+static struct ir_decl *subject_of(const struct access *first, const struct access *second)
+{
+    struct ir_decl *decl = term_decl(first->step->target);
+    bool is_narrower = second->size < first->size && first->step->insn->opcode != IR_CALL;
+    if ((is_narrower || (!decl && second->size == first->size)) && term_decl(second->step->target))
+        return term_decl(second->step->target);
+    return decl;
 }
 
 static void compare(struct races *races, const struct location *location, const struct access *a,
@@ -77,15 +85,18 @@ static void compare(struct races *races, const struct location *location, const 
     if ((!a->is_write && !b->is_write) || (a->step->is_atomic && b->step->is_atomic) ||
         are_apart(a, b, location))
         return;
-    struct race *race = race_on(races, location, subject_of(a, b));
-    uint32_t doubt = doubt_of(races, a, b, race->doubt);
-    if (doubt >= race->doubt)
+    const struct access *first = is_more_to_blame(a, b) ? a : b, *second = first == a ? b : a;
+    struct race *race = race_on(races, location, subject_of(first, second));
+    /* Of two that are as likely, two writes tell more than a write and a read. */
+    bool may_tie = race->first && a->is_write && b->is_write &&
+                   !(race->first->is_write && race->second->is_write);
+    uint32_t doubt = doubt_of(races, a, b, race->doubt + may_tie);
+    if (doubt >= race->doubt + may_tie)
         return;
-    if (race->doubt == NO_RACE)
+    if (!race->first)
         list_push(races->arena, &races->found, race);
-    bool swaps = blame(b) > blame(a);
-    race->first = swaps ? b : a;
-    race->second = swaps ? a : b;
+    race->first = first;
+    race->second = second;
     race->doubt = doubt;
 }
 

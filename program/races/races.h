@@ -68,10 +68,11 @@ struct origin {
     enum origin_kind kind;
     const struct link *spawn; /* It came through this thread's argument. */
     const struct instance *instance;
-    term key;                   /* The allocation or the counter, in INSTANCE; */
-    uint32_t position;          /* and where it is used there. */
-    bool is_homemade;           /* The object is a local or an allocation of this very thread. */
-    bool is_pointer;            /* KEY is one, and not an index. */
+    term key;          /* The allocation or the counter, in INSTANCE; */
+    uint32_t position; /* and where it is used there. */
+    bool is_homemade;  /* The object is a local or an allocation of this very thread. */
+    bool is_pointer;   /* KEY is one, and not an index. */
+    bool is_last_user; /* It comes of a test of a count, which this thread has taken one from. */
     const struct link *through; /* As SPAWN, whatever the kind. */
     /* An index is read from what this thread was given, and its creator stored GIVEN there. */
     const struct link *indexed_by;
