@@ -74,14 +74,17 @@ static void offer_headers(const char *plugin_path)
     add_path(reconcat(path, path, "include", nullptr), INC_AFTER, false, false);
 }
 
-/* Under -flto, GCC's first pass drops typedef names and the insides of pointed-to structs, to make
+/* Under -flto, an early pass drops typedef names and the insides of pointed-to structs, to make
    the stream smaller. Nothing before our pass depends on that, so it can wait until we have run. */
 static void postpone_freeing_of_types(opt_pass *ours)
 {
-    opt_pass **first = &g->get_passes()->all_small_ipa_passes, *freeing = *first;
-    if (strcmp(freeing->name, "*free_lang_data") != 0)
+    opt_pass **link = &g->get_passes()->all_small_ipa_passes;
+    while (*link != ours && strcmp((*link)->name, "*free_lang_data") != 0)
+        link = &(*link)->next;
+    opt_pass *freeing = *link;
+    if (freeing == ours)
         return;
-    *first = freeing->next;
+    *link = freeing->next;
     freeing->next = ours->next;
     ours->next = freeing;
 }
