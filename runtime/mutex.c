@@ -22,9 +22,10 @@ static int kind_of(const pthread_mutex_t *mutex)
     return __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED);
 }
 
+/* Of any type, but private, and with no protocol. */
 static bool is_plain(const pthread_mutex_t *mutex)
 {
-    return !(kind_of(mutex) & ~KIND_NOT_ELIDED);
+    return !(kind_of(mutex) & ~(KIND_TYPE | KIND_NOT_ELIDED));
 }
 
 /* Only robust mutexes are ever on a list. */
@@ -33,8 +34,7 @@ static uint64_t *tag_inside(pthread_mutex_t *mutex)
     return (uint64_t *)&mutex->__data.__list.__next;
 }
 
-__attribute__((always_inline)) inline struct request mutex_request(pthread_mutex_t *mutex,
-                                                                   const void *site)
+struct request mutex_request(pthread_mutex_t *mutex, const void *site)
 {
     int kind = kind_of(mutex);
     uint32_t traits = (kind & KIND_ROBUST ? TRAIT_ROBUST : 0) |
@@ -44,10 +44,14 @@ __attribute__((always_inline)) inline struct request mutex_request(pthread_mutex
                             traits, site};
 }
 
+static bool is_mine(const pthread_mutex_t *mutex)
+{
+    return __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) == self->tid;
+}
+
 static bool is_recursive_and_mine(const pthread_mutex_t *mutex)
 {
-    return (kind_of(mutex) & KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE && self->tid &&
-           __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) == self->tid;
+    return (kind_of(mutex) & KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE && is_mine(mutex);
 }
 
 bool is_held_again(const pthread_mutex_t *mutex)
@@ -78,7 +82,8 @@ __attribute__((noinline)) static int lock_slowly(pthread_mutex_t *mutex, const v
 {
     if (is_recursive_and_mine(mutex))
         return block(mutex);
-    return take_lock(mutex_request(mutex, site), &mutex_calls);
+    struct request request = mutex_request(mutex, site);
+    return take_lock_slowly(mutex, request.tag, request.traits, site, &mutex_calls);
 }
 
 QUICK bool seize(pthread_mutex_t *mutex)
@@ -102,6 +107,7 @@ QUICK int lock_quickly(pthread_mutex_t *mutex, const void *site)
         return lock_slowly(mutex, site);
     push_hold(thread, &hold);
     mutex->__data.__owner = thread->tid;
+    mutex->__data.__count = (kind_of(mutex) & KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE;
     mutex->__data.__nusers++;
     return 0;
 }
@@ -162,7 +168,7 @@ static bool checks_owner(const pthread_mutex_t *mutex)
 
 __attribute__((noinline)) static int unlock_slowly(pthread_mutex_t *mutex)
 {
-    if (!is_held_again(mutex) && !pop_hold(mutex))
+    if (!is_held_again(mutex))
         give_up_lock(mutex_request(mutex, NULL), !checks_owner(mutex));
     return real.pthread_mutex_unlock(mutex);
 }
@@ -177,9 +183,10 @@ __attribute__((noinline)) static int wake_waiter(pthread_mutex_t *mutex)
 
 HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    if (UNLIKELY(!is_plain(mutex) || !pop_hold(mutex)))
+    if (UNLIKELY(!is_plain(mutex) || !is_mine(mutex) || mutex->__data.__count > 1 ||
+                 !pop_hold(mutex)))
         return unlock_slowly(mutex);
-    mutex->__data.__owner = 0;
+    mutex->__data.__count = mutex->__data.__owner = 0;
     mutex->__data.__nusers--;
     if (__libc_single_threaded)
         mutex->__data.__lock = FREE;

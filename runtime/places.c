@@ -8,7 +8,7 @@
 #include <unwind.h>
 
 /* Ours, between the unwinder and the hook's caller. */
-enum { MOST_OWN_FRAMES = 12 };
+enum { MOST_OWN_FRAMES = 16 };
 
 static char program_path[PATH_MAX];
 static table recorded_modules, recorded_stacks;
@@ -95,5 +95,6 @@ uint32_t record_stack(const struct stack *stack)
     for (uint32_t i = 0; i < stack->depth; i++)
         record->frames[i] = locate_address(stack->frames[i]);
     record_finish(&record->head, RECORD_STACK);
-    return *known = offset;
+    *known = offset;
+    return offset;
 }

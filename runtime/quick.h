@@ -70,7 +70,7 @@ QUICK int take_lock(struct request request, const struct lock_calls *calls)
 {
     struct thread *thread = self;
     struct hold hold;
-    if (UNLIKELY(request.traits & TRAIT_ROBUST || !is_usual(thread, request, &hold)))
+    if (UNLIKELY(!is_usual(thread, request, &hold)))
         return take_lock_slowly(request.address, request.tag, request.traits, request.site, calls);
     push_hold(thread, &hold);
     if (!UNLIKELY(calls->attempt(request.address)))

@@ -16,7 +16,8 @@ static struct request spinlock_request(pthread_spinlock_t *lock, const void *sit
 {
     if (!watched_thread())
         return (struct request){.address = (void *)lock};
-    struct annex *annex = *recent_slot((void *)lock) = annex_of((void *)lock);
+    struct annex *annex = annex_of((void *)lock);
+    *recent_slot((void *)lock) = annex;
     return (struct request){(void *)lock, &annex->tag, annex->traits, site};
 }
 
@@ -45,7 +46,8 @@ static const struct lock_calls calls = {attempt, until, block};
 
 __attribute__((noinline)) static int lock_slowly(pthread_spinlock_t *lock, const void *site)
 {
-    return take_lock(spinlock_request(lock, site), &calls);
+    struct request request = spinlock_request(lock, site);
+    return take_lock_slowly(request.address, request.tag, request.traits, site, &calls);
 }
 
 HOOK int pthread_spin_lock(pthread_spinlock_t *lock)

@@ -5,7 +5,7 @@
 #include "runtime.h"
 
 static struct hold no_hold;
-static struct thread unknown_thread = {.top = &no_hold, .base = &no_hold};
+static struct thread unknown_thread = {.top = &no_hold, .base = &no_hold, .tid = -1};
 
 _Thread_local struct thread *self = &unknown_thread;
 _Atomic(struct thread *) newest_thread;

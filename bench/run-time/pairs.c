@@ -1,8 +1,10 @@
 /* pairs KIND THREADS ROUNDS
    Each thread takes two locks of its own, one inside the other, ROUNDS times. With no THREADS the
    main thread does, and glibc then leaves out its atomic instructions. Prints the least processor
-   time that a round took over any hundredth of the rounds, in nanoseconds, for the slowest thread. */
+   time that a round took over any hundredth of the rounds, in nanoseconds, for the slowest thread.
+ */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,14 +41,19 @@ static double busy_ns(void)
 static void *work(void *data)
 {
     struct worker *worker = data;
+    bool is_checking = !strcmp(kind, "checking");
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    if (is_checking)
+        pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
     for (int i = 0; i < 2; i++) {
-        pthread_mutex_init(&worker->mutexes[i], NULL);
+        pthread_mutex_init(&worker->mutexes[i], &attributes);
         pthread_rwlock_init(&worker->rwlocks[i], NULL);
         pthread_spin_init(&worker->spinlocks[i], PTHREAD_PROCESS_PRIVATE);
     }
     for (int slice = 0; slice < SLICES; slice++) {
         double start = busy_ns();
-        if (!strcmp(kind, "mutex"))
+        if (is_checking || !strcmp(kind, "mutex"))
             NEST(pthread_mutex_lock, pthread_mutex_unlock, worker->mutexes)
         else if (!strcmp(kind, "rwlock"))
             NEST(pthread_rwlock_wrlock, pthread_rwlock_unlock, worker->rwlocks)

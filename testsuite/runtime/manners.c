@@ -202,3 +202,15 @@ SCENE(smallest_stack, "")
     pthread_create(&thread, &attributes, on_small_stack, NULL);
     join(thread);
 }
+
+/* Every kind of wait at once, for long enough that the monitor keeps looking. */
+static pthread_mutex_t ranks[6];
+THREAD(jostle, unsigned seed = (unsigned)(long)arg; for (int i = 0; i < 12; i++) {
+    int low = rand_r(&seed) % 3, high = 3 + rand_r(&seed) % 3;
+    int error = (i % 5 ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&counter_lock);
+    if (error || LOCK(ranks[low]) || LOCK(ranks[high]))
+        puts("refused");
+    pthread_cond_timedwait(&condition, &ranks[high], &(struct timespec){0});
+    if (i % 2) TOGETHER(nest_once); else usleep(rand_r(&seed) % 15000);
+    UNLOCK(ranks[low]), UNLOCK(ranks[high]), pthread_rwlock_unlock(&counter_lock); })
+SCENE(crowd_in_order, "") { TOGETHER(jostle, jostle, jostle, jostle, jostle, jostle, jostle, jostle, jostle, jostle); }

@@ -13,9 +13,11 @@
 #include <sys/wait.h>
 #include <time.h>
 
-static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+/* The first few ask racetype itself to end too, unless it was started deaf to them. */
+enum { ENDING_COUNT = 4 };
+static const int caught[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM};
 static struct sigaction inherited_actions[COUNT_OF(caught)];
-static sigset_t inherited_mask, caught_set;
+static sigset_t inherited_mask, caught_set, ending_set;
 
 /* The run that has not ended yet. */
 static const struct run *volatile running;
@@ -43,8 +45,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     (void)context;
     int kept = errno;
     const struct run *run = running;
-    bool is_request_to_end =
-        number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+    bool is_request_to_end = sigismember(&ending_set, number);
     bool is_from_program = run && info->si_code <= 0 && info->si_pid == run->pid;
     /* The terminal sends its keys to the whole group. */
     bool has_reached_program =
@@ -70,10 +71,13 @@ static void catch_signals(void)
     is_done = true;
     sigprocmask(SIG_SETMASK, NULL, &inherited_mask);
     sigemptyset(&caught_set);
+    sigemptyset(&ending_set);
     for (size_t i = 0; i < COUNT_OF(caught); i++) {
         struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
         sigaddset(&caught_set, caught[i]);
         sigaction(caught[i], &action, &inherited_actions[i]);
+        if (i < ENDING_COUNT && inherited_actions[i].sa_handler != SIG_IGN)
+            sigaddset(&ending_set, caught[i]);
     }
 }
 

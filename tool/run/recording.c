@@ -148,7 +148,7 @@ static size_t path_end(const struct record *record, size_t start)
 static size_t least_size(const struct run_recording *recording, const struct record *record)
 {
     const struct deadlock_record *deadlock = (const void *)record;
-    switch (record->kind) {
+    switch (atomic_load(&record->kind)) {
     case RECORD_MODULE:
         return path_end(record, offsetof(struct module_record, path));
     case RECORD_EXEC:

@@ -196,7 +196,7 @@ bool check_recording(const struct run *run, const struct program_call *call);
 void tell_failure(const struct run *run, const struct program_call *call);
 /* The signal that asked racetype itself to end, or zero. */
 int interruption(void);
-_Noreturn void die_by(int signal);
+_Noreturn void die_by(int number);
 
 /* input.c: the same standard input for each run. Each yields a descriptor for struct run. */
 
