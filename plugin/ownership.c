@@ -162,7 +162,6 @@ void own(struct solver *solver, struct state *state, struct owned owned)
             (*pending)->is_settled |= !owned.is_dying;
         }
     list_remove_if(solver->arena, &state->pending, pending, concerns(&(*pending)->event, &owned));
-    const struct owned *old = find_owned(state, owned.subject);
     owned.is_in_sight = owned.status == OWNED_PRIVATE && !owned.is_dying &&
                         (old ? old->status == OWNED_PUBLISHED : owned.subject->traits & HAS_GLOBAL);
     if (owned.status == OWNED_LOCK || owned.is_dying || !is_private(state, owned.subject))
