@@ -48,10 +48,13 @@
 #define RT_ACQUIRED_BEFORE(...) __attribute__((__acquired_before__(RT_TEXT_(__VA_ARGS__))))
 #define RT_ACQUIRED_AFTER(...) __attribute__((__acquired_after__(RT_TEXT_(__VA_ARGS__))))
 
-#define RT_LOCK_PARAMS(...) __attribute__((__lock_params__(RT_TEXT_(__VA_ARGS__))))
+/* GCC ignores the attribute on a struct that is not being defined; the pragma is for that. */
+#define RT_LOCK_PARAMS(...)                                                                        \
+    RT_PRAGMA_(racetype "lock_params" __VA_ARGS__)                                                 \
+    __attribute__((__lock_params__(RT_TEXT_(__VA_ARGS__))))
 #define RT_BIND(...) RT_PRAGMA_(racetype "bind" __VA_ARGS__)
-#define RT_SHARED __attribute__((__thread_shared__))
-#define RT_CONFINED __attribute__((__thread_confined__))
+#define RT_SHARED _Pragma("racetype \"thread_shared\"") __attribute__((__thread_shared__))
+#define RT_CONFINED _Pragma("racetype \"thread_confined\"") __attribute__((__thread_confined__))
 
 /* The expression stays as it is, and so does its code; the pragmas only say where it stands. */
 #define RT_UNCHECKED(...) (RT_PRAGMA_(racetype "unchecked" __VA_ARGS__) __VA_ARGS__ RT_END_)

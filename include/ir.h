@@ -137,7 +137,7 @@ struct ir_type {
     site_id site;
     int64_t size;           /* In bytes; 0 if unknown. */
     struct ir_type *target; /* Pointee, element or result. Use type_target. */
-    bool target_is_const;
+    bool target_is_const, target_is_atomic;
     decl_list members;         /* Fields or parameters. Use type_members. */
     uint32_t untouched_params; /* Bit N: parameter N is `access (none)`. */
     struct ir_decl *enclosing; /* The field of another struct in which this one is defined. */
@@ -217,6 +217,8 @@ enum ir_opcode {
     IR_WRITE,  /* *ADDRESS = VALUE */
     IR_CALL,   /* VAR = ADDRESS (ARGUMENTS) */
     IR_SELECT, /* VAR = VALUE ? ARGUMENTS[0] : ARGUMENTS[1] */
+    IR_ASSIGN, /* ADDRESS, which is NAMED, is the new value of an annotated variable. */
+    IR_REBIND, /* RT_REBIND (ADDRESS) */
     IR_FORGET, /* The local at ADDRESS goes out of scope, in a loop that will make it anew. */
 };
 
@@ -315,6 +317,25 @@ struct ir_initializer {
     site_id site;
 };
 
+/* A place where strict mode's guarantee rests on trust. */
+enum escape_kind {
+    ESCAPE_NOT_STRICT, /* A whole file, which has no site. */
+    ESCAPE_UNCHECKED,
+    ESCAPE_NO_ANALYSIS,
+    ESCAPE_ASSERTS,
+    ESCAPE_REBIND,
+    ESCAPE_CAST,
+    ESCAPE_LENT,  /* Code out of view gets a plain pointer to guarded data. */
+    ESCAPE_CONST, /* Data of unknown origin is shared as const. */
+    ESCAPE_COUNT
+};
+
+struct ir_escape {
+    enum escape_kind kind;
+    site_id site;
+    const char *text; /* What it is about. */
+};
+
 /* One file in the plugin; in the command, one or all of them. */
 struct ir_unit {
     const char *name;
@@ -324,6 +345,8 @@ struct ir_unit {
     decl_list
         special_locks; /* Those that the checker found to be recursive or to prefer writers. */
     LIST(struct ir_initializer) initializers;
+    bool is_strict;
+    LIST(struct ir_escape) escapes;
     struct place (*locate)(site_id site);
     /* Every variable declared at file scope, for names used before their declaration. */
     decl_list (*file_scope)(void);

@@ -230,6 +230,16 @@ static term operate(enum term_operator_kind op, term left, term right)
     return op == OP_EQUAL ? equal(left, right) : apply(op, left, right);
 }
 
+/* A lock parameter is known by its position, so that it is the same through a cast. */
+static struct ir_decl *first_at_position(struct ir_decl *parameter)
+{
+    static struct map *firsts;
+    if (!firsts)
+        firsts = map_new_by_bytes(lasting(), sizeof parameter->number);
+    void **first = map_slot(firsts, &parameter->number);
+    return *first ? *first : (*first = parameter);
+}
+
 static term normalize(term shape)
 {
     if (!shape->left || shape->kind == TERM_VAR)
@@ -249,7 +259,7 @@ static term normalize(term shape)
     case TERM_OPERATOR:
         return operate(shape->number, left, right);
     case TERM_GHOST:
-        return intern_parts(TERM_GHOST, left, NULL, shape->number);
+        return intern(term_ghost(left, first_at_position(shape->decl)));
     case TERM_LOAD:
     case TERM_EACH:
         return intern_parts(shape->kind, left, right, 0);

@@ -2,7 +2,7 @@
 
    The guards come from the shape of the address: each field, variable and pointer on the way to
    it. An access to a whole struct, or to raw bytes, also meets every field that it overlaps. */
-#include "solver.h"
+#include "typing.h"
 
 enum { UPDATE_DISTANCE = 4 };
 
@@ -12,16 +12,25 @@ struct walk {
     struct state *state;
     const struct event *touch;
     bool found;
+    event_list *needs; /* If set, needs are put here instead of being judged. */
 };
 
 static term lock_of(const struct walk *walk, term lock, struct ir_decl *decl, term owner)
 {
-    struct call call = {.var = walk->solver->insn->var};
+    struct call call = {.var = walk->solver->insn ? walk->solver->insn->var : 0};
     if (decl->kind == IR_FIELD)
         call.arguments = (term_list){&owner, 1, 0};
     else if (decl->kind != IR_GLOBAL)
         call.arguments = walk->solver->params;
     return import_term(&call, walk->state, lock);
+}
+
+static void raise_need(struct walk *walk, struct event *need)
+{
+    if (walk->needs)
+        list_push(lasting(), walk->needs, arena_copy(lasting(), need, sizeof *need));
+    else
+        judge(walk->solver, walk->state, need);
 }
 
 static void demand(struct walk *walk, struct ir_decl *decl, const struct lock_set *guards,
@@ -46,7 +55,7 @@ static void demand(struct walk *walk, struct ir_decl *decl, const struct lock_se
     if (!guards->locks.count) {
         need.is_readonly = decl->discipline->readonly;
         if (writes || !need.is_readonly)
-            judge(walk->solver, walk->state, &need);
+            raise_need(walk, &need);
         return;
     }
     /* Writing needs all of them, and reading any one. */
@@ -56,7 +65,7 @@ static void demand(struct walk *walk, struct ir_decl *decl, const struct lock_se
     for (uint32_t i = 0; i < (writes ? guards->locks.count : 1); i++) {
         struct event one = need;
         one.subject = lock_of(walk, guards->locks.at[i], decl, owner);
-        judge(walk->solver, walk->state, &one);
+        raise_need(walk, &one);
     }
 }
 
@@ -217,6 +226,15 @@ bool lies_in_guarded_data(term address)
     return walk.found;
 }
 
+event_list needs_of_write(struct solver *solver, struct state *state, term address)
+{
+    event_list needs = {0};
+    walk_outwards(
+        &(struct walk){solver, state, &(struct event){.purpose = FOR_WRITE}, false, &needs},
+        address);
+    return needs;
+}
+
 /* The struct of which the outermost field is accessed. */
 static struct ir_type *outermost_record(term address)
 {
@@ -258,7 +276,9 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
 {
     if (solver->insn->is_unchecked)
         return;
-    struct walk walk = {solver, state, touch, false};
+    struct walk walk = {solver, state, touch, false, NULL};
+    if (typing.is_strict)
+        check_strict_touch(solver, state, touch);
     term root = walk_outwards(&walk, touch->subject);
     if (touch->is_raw || touch->type)
         walk_extent(&walk, touch);
@@ -355,6 +375,7 @@ void run_access(struct solver *solver, struct state *state)
         run_write(solver, state, address);
     else if (insn->is_volatile && term_object(address)->kind != TERM_LOCAL)
         bind(solver, state, insn->var, term_var(insn->var, NULL));
-    else if (solver->flow.vars[insn->var].last_use)
+    else if (solver->flow.vars[insn->var].last_use &&
+             !(typing.is_strict && read_anew(solver, state, address)))
         memory_read(solver, state, address, insn->var);
 }

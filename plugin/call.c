@@ -1,7 +1,7 @@
 /* Calls: the callee's effects, with the arguments put for its parameters. Each event is judged in
    the caller's state plus the locks that the callee had taken by then; then the state forks, once
    for each outcome that the facts allow. */
-#include "solver.h"
+#include "typing.h"
 
 enum { MOST_CALLBACK_DEPTH = 4 };
 
@@ -30,6 +30,9 @@ static term import_node(term shape, void *context)
         /* The callee's name for something is better than none. */
         return term_bare(shape)->kind == TERM_VAR ? NULL
                                                   : term_rewrite(shape->left, import_node, context);
+    case TERM_GHOST:
+        return resolve_ghost(importer->state, term_rewrite(shape->left, import_node, context),
+                             shape->decl);
     case TERM_LOAD: {
         term address = term_rewrite(shape->left, import_node, context);
         return shape->right ? term_load(address, term_rewrite(shape->right, import_node, context))
@@ -340,15 +343,19 @@ static void export_callback(struct solver *solver, struct state *state, const st
 
 void make_call(struct solver *solver, struct state *state, struct call *call, state_list *after)
 {
+    static struct state nothing_known;
     struct ir_function *function = term_function(call->callee);
     const struct effects *effects = effects_of_callee(call->callee, call->signature);
     call->routine = function ? function->decl : NULL;
     for (uint32_t i = 0; effects->is_from_body && i < effects->outcomes.count; i++)
         list_each (fact, effects->outcomes.at[i]->facts)
             refresh_loads(solver, state, call, fact->value);
-    call->before = state->cells.count || effects->outcomes.count > 1 || !effects->is_from_body
+    if (typing.is_used)
+        type_call(solver, state, call);
+    call->before = state->cells.count || state->ghosts.count || effects->outcomes.count > 1 ||
+                           !effects->is_from_body
                        ? state_copy(solver->arena, state)
-                       : &(struct state){0};
+                       : &nothing_known;
     if (function && function->known) {
         call_known(solver, state, call, function->known, after);
         return;
@@ -392,7 +399,10 @@ void run_call(struct solver *solver, struct state *state, state_list *after)
         if (argument != insn->arguments.at[i])
             *list_edit(solver->arena, &call.arguments, i) = argument;
     }
+    uint32_t first = after->count;
     make_call(solver, state, &call, after);
+    for (uint32_t i = first; typing.is_used && i < after->count; i++)
+        type_result(solver, after->at[i], &call);
 }
 
 /* Rule 7: a callback that is only called runs with the locks held at that moment. */
@@ -411,6 +421,8 @@ void judge_callback(struct solver *solver, struct state *state, struct event *ca
         function->effects->use_is_accounted = true;
     if (!function)
         export_callback(solver, state, &call);
+    if (typing.is_used)
+        type_call(solver, state, &call);
     solver->callback_depth++;
     apply_events(solver, state, &call, effects);
     solver->callback_depth--;

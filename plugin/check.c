@@ -1,6 +1,6 @@
 /* The checker's table of contents: read the annotations, solve the functions callees first, and
    then blame the functions whose addresses went where their needs are not met. */
-#include "solver.h"
+#include "typing.h"
 
 enum { MOST_ROUNDS = 64 };
 
@@ -72,7 +72,8 @@ static void find_entries(struct checker *checker)
 /* Changes when a round of solving has learnt something that callers could notice. */
 static uint64_t fingerprint(const struct effects *effects)
 {
-    uint64_t print = effects->events.count;
+    uint64_t print =
+        effects->events.count + (effects->bound ? effects->bound->agreements.count : 0);
     list_each (event, effects->events)
         print += (*event)->conditions.count << 8;
     list_each (outcome, effects->outcomes)
@@ -283,6 +284,7 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
         .unit = unit, .options = options, .arena = arena_new(), .scratch = arena_new()};
     checker.verdicts = NEW_ARRAY(checker.arena, struct verdict, count + 1);
     read_annotations(unit, findings);
+    start_typing(unit, options, findings);
     order_functions(&checker);
     if (options->whole_program && !options->infers_entries)
         find_entries(&checker);
@@ -291,6 +293,7 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     check_stored_functions(&checker, &checker.verdicts[count]);
     blame_uncalled(&checker, &checker.verdicts[count]);
     collect(&checker, findings);
+    finish_typing(checker.scratch);
     check_usual_locks(checker.arena, checker.verdicts, count, findings);
     arena_free(checker.scratch);
     arena_free(checker.arena);

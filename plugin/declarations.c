@@ -105,7 +105,7 @@ static bool includes_locks(term_list whole, term_list part)
     return true;
 }
 
-static bool same_guard(struct ir_decl *a, struct ir_decl *b)
+bool same_guard(struct ir_decl *a, struct ir_decl *b)
 {
     static const struct discipline none;
     const struct discipline *x = discipline_of(a) ? a->discipline : &none;

@@ -68,15 +68,14 @@ struct event {
     bool is_reported;       /* At its own site, so that callers need not be blamed. */
 };
 
-typedef LIST(struct event *) event_list;
-
 struct effects {
     event_list events;
-    state_list outcomes;   /* None if it never returns. */
-    uint32_t lock_params;  /* Bit N: parameter N helps to name a lock. */
-    bool concerns_locks;   /* It takes, needs or excludes one. */
-    bool tears_down;       /* It sets up or destroys one. */
-    bool is_from_body;     /* Its touches and escapes are known. */
+    struct bound_signature *bound; /* See typing.h; or null. */
+    state_list outcomes;           /* None if it never returns. */
+    uint32_t lock_params;          /* Bit N: parameter N helps to name a lock. */
+    bool concerns_locks;           /* It takes, needs or excludes one. */
+    bool tears_down;               /* It sets up or destroys one. */
+    bool is_from_body;             /* Its touches and escapes are known. */
     bool describes_memory; /* Its outcomes come from the body too, and not from a contract. */
     bool is_pure;          /* It changes nothing. */
     bool is_inferred;      /* Its needs are its callers' to meet. */

@@ -1,6 +1,6 @@
 /* Judging events. One that is not in order here is passed on to the callers if they can name its
    lock and it is theirs to answer for; otherwise it is a finding. */
-#include "solver.h"
+#include "typing.h"
 
 enum { MOST_ALIKE_EVENTS = 8, MOST_CONDITIONS = 4 };
 
@@ -218,6 +218,8 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
     if (is_muted(solver, state) || needs_no_lock(solver, state, need) ||
         (need->data && need->owner && facts_imply(state, term_object(need->owner), ZERO)))
         return;
+    if (need->subject && need->subject->traits & HAS_GHOST && settle_ghost(solver, state, need))
+        return;
     const struct owned *owned = need->owner ? find_owned(state, term_object(need->owner)) : NULL;
     if (solver->flow.tears_down && need->owner) {
         defer_need(solver, state, need);
@@ -255,6 +257,8 @@ static void judge_unshared(struct solver *solver, struct state *state, struct ev
     bool is_published =
         owned && owned->status > OWNED_LOCK && owned->site && !is_private(state, object);
     if (!is_published) {
+        if (typing.is_strict)
+            check_proven_unshared(solver, state, event);
         if (object->kind == TERM_PARAM)
             export_event(solver, state, event);
         return;

@@ -1,7 +1,7 @@
 /* Entering and leaving a function: the locks that its contract gives it, and those that it must
    have when it returns. Where the contract is inferred, any locks will do, so long as a caller can
    name them and can tell which it has got. */
-#include "solver.h"
+#include "typing.h"
 
 static struct call own_call(const struct solver *solver, term result)
 {
@@ -56,6 +56,8 @@ void run_return(struct solver *solver, struct state *state, const struct ir_bloc
     if (!state->left_at)
         state->left_at = block->site ? block->site : solver->body->end;
     settle_pending(solver, state);
+    if (typing.is_used)
+        type_return(solver, state);
     if (state->result && type_signature(type) && !solver->is_muted)
         check_function_fits(solver->verdict, state->result,
                             &(struct event){.kind = EVENT_ESCAPE,

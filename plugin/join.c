@@ -1,7 +1,7 @@
 /* Where paths meet. States with different locks stay apart. Those with the same locks are merged
    into what both know, unless they differ in something that will matter and there is room.
    Merging only ever forgets, so a loop settles. */
-#include "solver.h"
+#include "typing.h"
 
 enum { MOST_ALIKE = 8, MOST_ALIKE_WHEN_CAREFUL = 32 };
 
@@ -53,6 +53,8 @@ static bool knows_more(const struct solver *solver, struct state *a, struct stat
                 binding_matters(solver, a, binding))
                 return true;
         }
+    if (a->ghosts.count && ghosts_conflict(solver, a, b))
+        return true;
     if (!solver->is_careful)
         return false;
     list_each (fact, a->facts)
@@ -313,6 +315,8 @@ static bool merge(struct solver *solver, struct state *into, struct state *from,
     merge_ownership(&merger);
     merge_threads(&merger);
     merge_history(&merger);
+    if (from->ghosts.count)
+        merger.changed |= merge_ghosts(solver, into, from, block);
     into->is_done &= !merger.changed;
     return merger.changed;
 }

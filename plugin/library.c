@@ -1,6 +1,6 @@
 /* Calls of functions whose bodies are not in view: the known ones, which do what their row of the
    table says, and the rest, which are judged by their prototypes. */
-#include "solver.h"
+#include "typing.h"
 
 #include <string.h>
 
@@ -205,6 +205,8 @@ static void spawn(struct solver *solver, struct state *state, const struct call 
         memory_write(solver, state, thread.kept_at, thread.handle, true);
     }
     escape(solver, state, call, thread.argument, FOR_THREAD, NULL);
+    if (typing.is_strict && thread.argument && may_keep_argument(routine))
+        publish(solver, state, thread.argument, NULL, OWNED_PUBLISHED, call->site);
     start_thread(solver, state, thread);
     if (routine && thread.argument && lies_in_guarded_data(thread.argument))
         judge_threads_touches(solver, state, call, routine, thread.argument);

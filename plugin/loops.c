@@ -4,7 +4,7 @@
    old ones goes stale. What is to become a PHI's value is first renamed to that PHI: this is how
    `lock (&next->lock); at = next;` arrives holding `at->lock`. A lock that is still held under a
    stale name is the concern of sweeps.c. */
-#include "solver.h"
+#include "typing.h"
 
 struct renaming {
     term old_value, new_term;
@@ -261,6 +261,8 @@ void take_edge(struct solver *solver, struct state *state, const struct ir_edge 
     if (solver->is_careful && blocks[solver->block].loop_end &&
         target > blocks[solver->block].loop_end)
         end_count(solver, state, solver->block);
+    if (typing.is_used)
+        carry_ghosts(solver, state, edge, values);
     if (target <= solver->block) {
         go_round(solver, state, edge, values);
     } else if (blocks[target].loop_end) {
@@ -279,4 +281,6 @@ void take_edge(struct solver *solver, struct state *state, const struct ir_edge 
     }
     if (state->bindings.count)
         drop_dead_bindings(solver, state, target);
+    if (state->ghosts.count)
+        drop_dead_ghosts(solver, state, target);
 }

@@ -4,7 +4,7 @@
    is initialised or destroyed is private for a while before that too, so in a function that does
    either, an unmet need stays pending: the next synchronisation makes it a fault, unless the
    initialisation or destruction comes first. */
-#include "solver.h"
+#include "typing.h"
 
 enum { MOST_PENDING = 64 };
 
@@ -22,6 +22,8 @@ const struct owned *find_owned(const struct state *state, term subject)
 bool is_private(const struct state *state, term address)
 {
     term object = term_object(address);
+    if (object->kind == TERM_GHOST) /* Not yet bound, so it guards nothing but its object. */
+        object = term_object(object->left);
     const struct owned *owned = find_owned(state, object);
     if (!owned || owned->status == OWNED_LOCK) {
         if (object->kind == TERM_GLOBAL)
@@ -56,8 +58,8 @@ void set_ownership(struct solver *solver, struct state *state, struct owned owne
 static bool is_followed(const struct solver *solver, const struct state *state, term object)
 {
     if (object->kind == TERM_LOCAL)
-        return solver->options->records_accesses || has_guards_within(object->decl->type) ||
-               state->cells.count;
+        return solver->options->records_accesses || typing.is_strict ||
+               has_guards_within(object->decl->type) || state->cells.count;
     return object->kind == TERM_PARAM &&
            (solver->flow.concerns_locks || solver->options->records_accesses);
 }
@@ -195,6 +197,9 @@ bool needs_no_lock(const struct solver *solver, const struct state *state, const
     if (need->is_published || (need->purpose != FOR_CALL && !need->owner))
         return false;
     if (need->owner && is_private(state, need->owner))
+        return true;
+    if (typing.has_confined && need->data && lies_in_confined_data(need->data) &&
+        !(need->guarded && need->guarded->discipline->pointee_guards.locks.count))
         return true;
     if (need->after_spawn && need->owner && term_object(need->owner)->kind == TERM_GLOBAL)
         return false;

@@ -3,7 +3,7 @@
 
    A function with a declared contract that does not fit is refused where it is stored. One whose
    contract was inferred is simply wrong for the job, so its unmet needs are reported inside it. */
-#include "solver.h"
+#include "typing.h"
 
 static const char *describe_destination(const struct event *escape)
 {
@@ -220,6 +220,8 @@ static void break_promise(struct solver *solver, const struct clause *clause,
 void judge_escape(struct solver *solver, struct state *state, struct event *escape)
 {
     term value = escape->subject, object = term_object(value);
+    if (typing.is_used)
+        type_escape(solver, state, escape);
     if (may_be_function(value)) {
         if (escape->data && stays_in_view(escape->data))
             return;

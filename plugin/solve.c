@@ -3,7 +3,7 @@
    The first run is quick, and merges all that it can. Nearly every function is clean and stops
    there. If it finds a fault, that may be the merging's doing, so a careful run has the last word.
    Either is repeated if it discovers a loop that sweeps over locks. */
-#include "solver.h"
+#include "typing.h"
 
 #include <string.h>
 
@@ -114,9 +114,11 @@ static void run_insn(struct solver *solver, state_list *states, state_list *spar
         } else if (solver->insn->opcode == IR_SELECT) {
             run_select(solver, state, spare);
         } else {
+            if (typing.is_used || solver->insn->opcode == IR_REBIND)
+                type_insn(solver, state);
             if (solver->insn->opcode == IR_FORGET)
                 forget_local(solver, state, term_value(solver->insn->address));
-            else
+            else if (solver->insn->opcode <= IR_WRITE)
                 run_access(solver, state);
             list_push(solver->arena, spare, state);
         }
@@ -242,6 +244,7 @@ void solve_function(struct ir_function *function, const struct check_options *op
     for (uint32_t i = 0; i < setup.body->params.count; i++)
         list_push(arena, &setup.params, term_named(term_param(i), setup.body->params.at[i]));
     study_flow(&setup);
+    type_function(&setup);
     struct solver solver = run(&setup);
     if (deserves_care(&solver)) {
         setup.is_careful = true;

@@ -316,6 +316,7 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
 void run_access(struct solver *solver, struct state *state);
 /* Whether ADDRESS lies in guarded data. */
 bool lies_in_guarded_data(term address);
+event_list needs_of_write(struct solver *solver, struct state *state, term address);
 
 struct call {
     term callee;

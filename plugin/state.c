@@ -10,6 +10,7 @@
     DO(owned);                                                                                     \
     DO(threads);                                                                                   \
     DO(joined);                                                                                    \
+    DO(ghosts);                                                                                    \
     DO(lapses);                                                                                    \
     DO(pending)
 

@@ -99,6 +99,18 @@ struct failure {
     int64_t usual;    /* The error that is to be expected, or 0. */
 };
 
+typedef LIST(struct event *) event_list;
+
+/* The lock that the lock parameter at POSITION stands for in OBJECT. See typing.h. */
+struct ghost {
+    term object, lock;
+    uint32_t position;
+    site_id site;     /* Where it was chosen. */
+    term rivals[2];   /* If it has been lost: what it was. */
+    event_list needs; /* Of a guard: what writing the object takes. */
+};
+
+typedef LIST(struct ghost) ghost_list;
 typedef LIST(struct hold) hold_list;
 typedef LIST(struct fact) fact_list;
 
@@ -113,6 +125,7 @@ struct state {
     term_list joined; /* Handles of threads that the caller started. */
     LIST(struct lapse) lapses;
     LIST(struct pending *) pending;
+    ghost_list ghosts;
 
     uint32_t bound_vars; /* As in struct term_node. */
     enum doubt doubt;

@@ -24,6 +24,7 @@ enum record {
     RECORD_DISCIPLINE,
     RECORD_INITIALIZER,
     RECORD_MENTION,
+    RECORD_ESCAPE,
     /* Only in a recording, which has bodies in place of steps. The first of them opens it. */
     RECORD_RECORDING,
     RECORD_BODY,
@@ -38,7 +39,8 @@ enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
 
 /* The flags of each thing, in the order of their bits, the commonest first. */
 #define TYPE_FLAGS(flag)                                                                           \
-    flag(is_tagged) flag(target_is_const) flag(is_reentrant) flag(is_shared) flag(is_confined)
+    flag(is_tagged) flag(target_is_const) flag(is_reentrant) flag(is_shared) flag(is_confined)     \
+        flag(target_is_atomic)
 #define DECL_FLAGS(flag)                                                                           \
     flag(is_public) flag(is_defined) flag(in_system_header) flag(is_const) flag(is_atomic)         \
         flag(is_thread_local) flag(is_bit_field) flag(is_recursive) flag(prefers_writers)

@@ -199,7 +199,18 @@ static void get_initializer(struct decoder *decoder)
 
 static void get_mention(struct decoder *decoder)
 {
-    get_decl(decoder);
+    struct ir_decl *decl = get_decl(decoder);
+    if (decl->kind == IR_TYPEDEF)
+        list_push(lasting(), &decoder->linker->unit.annotated, decl);
+}
+
+static void get_escape(struct decoder *decoder)
+{
+    struct ir_escape escape = {.kind = get_below(decoder, ESCAPE_COUNT)};
+    escape.site = get_site(decoder);
+    escape.text = get_text(decoder);
+    expect(decoder, escape.text);
+    list_push(lasting(), &decoder->linker->unit.escapes, escape);
 }
 
 static bool get_records(struct decoder *decoder)
@@ -210,6 +221,7 @@ static bool get_records(struct decoder *decoder)
         [RECORD_DISCIPLINE] = get_discipline_record,
         [RECORD_INITIALIZER] = get_initializer,
         [RECORD_MENTION] = get_mention,
+        [RECORD_ESCAPE] = get_escape,
         [RECORD_RECORDING] = get_recording,
         [RECORD_BODY] = get_body,
         [RECORD_VARIABLES] = get_variables,

@@ -205,6 +205,14 @@ struct bytes finish_encoding(struct encoder *encoder)
     return (struct bytes){encoder->bytes.at, encoder->bytes.count};
 }
 
+static void put_escape(struct encoder *encoder, const struct ir_escape *escape)
+{
+    put_number(encoder, RECORD_ESCAPE);
+    put_number(encoder, escape->kind);
+    put_site(encoder, escape->site);
+    (escape->site ? put_text : put_file)(encoder, escape->text);
+}
+
 struct bytes store_write(struct arena *arena, struct ir_unit *unit,
                          const char *(*rename)(const char *file))
 {
@@ -218,6 +226,10 @@ struct bytes store_write(struct arena *arena, struct ir_unit *unit,
         put_if_notable(&encoder, *decl);
     list_each (decl, unit->special_locks)
         put_if_notable(&encoder, *decl);
+    if (!unit->is_strict)
+        put_escape(&encoder, &(struct ir_escape){ESCAPE_NOT_STRICT, 0, unit->name});
+    list_each (escape, unit->escapes)
+        put_escape(&encoder, escape);
     /* Each description may mention further declarations that have one. */
     for (uint32_t i = 0; i < encoder.described.count; i++)
         put_description(&encoder, encoder.described.at[i]);

@@ -1,6 +1,7 @@
 /* `racetype check`: links the summaries of a program's files, and runs the whole-program passes. */
 #include "baseline.h"
 #include "commands.h"
+#include "escapes.h"
 #include "program.h"
 #include "report.h"
 #include "sarif.h"
@@ -9,12 +10,21 @@
 #include <argp.h>
 #include <string.h>
 
-enum { KEY_FORMAT = 256, KEY_WARN, KEY_OFF, KEY_BASELINE, KEY_WRITE_BASELINE, KEY_RACES, KEY_ALL };
+enum {
+    KEY_FORMAT = 256,
+    KEY_WARN,
+    KEY_OFF,
+    KEY_BASELINE,
+    KEY_WRITE_BASELINE,
+    KEY_RACES,
+    KEY_ALL,
+    KEY_ESCAPES
+};
 
 struct check_request {
     char **files;
     int file_count;
-    bool as_sarif, finds_races, shows_all;
+    bool as_sarif, finds_races, shows_all, lists_escapes;
     const char *baseline, *new_baseline;
     bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
 };
@@ -59,6 +69,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         request->finds_races = true;
         request->shows_all |= key == KEY_ALL;
         return 0;
+    case KEY_ESCAPES:
+        request->lists_escapes = true;
+        return 0;
     case ARGP_KEY_ARGS:
         request->files = state->argv + state->next;
         request->file_count = state->argc - state->next;
@@ -75,6 +88,8 @@ static const struct argp_option options[] = {
     {"races", KEY_RACES, NULL, 0,
      "Find races in unannotated data too, in files that were compiled with -infer", 0},
     {"all", KEY_ALL, NULL, 0, "As --races, and show the weaker findings too", 0},
+    {"escapes", KEY_ESCAPES, NULL, 0,
+     "List the places where strict mode's guarantee rests on trust, on standard output", 0},
     {"format", KEY_FORMAT, "FORMAT", 0,
      "'text' on standard error (the default), or 'sarif' on standard output", 0},
     {"warn", KEY_WARN, "TAG,...", OPTION_ARG_OPTIONAL,
@@ -145,6 +160,8 @@ int run_check(int argc, char **argv)
     if (request.new_baseline || request.baseline)
         findings = apply_baseline(request.new_baseline ? request.new_baseline : request.baseline,
                                   findings);
+    if (request.lists_escapes)
+        print_escapes(request.as_sarif ? stderr : stdout, program.unit);
     int status = report(&request, findings);
     if (left_out)
         fprintf(stderr, "racetype: note: --all would add %u weaker %s\n", left_out,

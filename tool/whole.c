@@ -41,6 +41,15 @@ finding_list distinct_findings(finding_list findings)
     return distinct;
 }
 
+static void add_escapes(struct ir_unit *unit, const struct recorded *recorded)
+{
+    list_each (escape, recorded->unit.escapes)
+        list_push(lasting(), &unit->escapes, *escape);
+    list_each (file, recorded->files)
+        if (!recorded->strict)
+            list_push(lasting(), &unit->escapes, {ESCAPE_NOT_STRICT, 0, (*file)->name});
+}
+
 struct whole_program solve_program(char *const *paths, int count, enum interest interest,
                                    finding_list *findings)
 {
@@ -56,6 +65,7 @@ struct whole_program solve_program(char *const *paths, int count, enum interest 
     show_progress("following calls across files", 0, 0);
     list_each (finding, recorded->findings)
         list_push(lasting(), findings, *finding);
+    add_escapes(linker_unit(linker), recorded);
     linker_check_contracts(linker, findings);
     return (struct whole_program){linker_unit(linker), recorded};
 }

@@ -45,12 +45,28 @@ bool annotates_params(tree attributes);
 /* GCC compares attributes when it merges functions, so ours must be gone by then. */
 void strip_annotations(tree decl);
 
+void annotate_type(tree type, const written_annotation &annotation);
+
+/* opaque.cc: the pragma of a struct's annotation has been read; its attribute has come too. */
+void announce_type_annotation(const written_annotation &annotation);
+void withdraw_type_annotation(annotation_kind kind);
+
 /* marks.cc: where RT_UNCHECKED and RT_REBIND stand. */
 enum mark_kind { MARK_UNCHECKED, MARK_REBIND };
 void open_mark(mark_kind kind, const char *text, location_t location);
 void close_mark(location_t location);
 bool is_marked(mark_kind kind, location_t location);
 void mark_bare_variables(tree function, ir_body *body);
+struct marked_text {
+    const char *text;
+    int line;
+};
+void find_marks(mark_kind kind, function *fn, vec<marked_text> *found);
+
+/* rebinds.cc: for a statement, the pointer that is rebound just before it, or that it defines. */
+typedef hash_map<gimple *, tree> rebind_map;
+/* Null if there is none. */
+rebind_map *find_rebinds(function *fn);
 
 /* types.cc */
 ir_type *type_of(tree type);

@@ -69,12 +69,21 @@ static tree params_of(tree decl)
     return NULL_TREE;
 }
 
+/* The struct's stub stands for it among the annotated declarations. */
+void annotate_type(tree type, const written_annotation &annotation)
+{
+    attach_annotation(type, annotation, NULL_TREE);
+    if (TYPE_STUB_DECL(type))
+        annotated.safe_push(TYPE_STUB_DECL(type));
+}
+
 static tree handle_attribute(tree *node, tree name, tree arguments, int flags, bool *no_add)
 {
     written_annotation annotation = {AN_COUNT, "",
                                      DECL_P(*node) ? DECL_SOURCE_LOCATION(*node) : input_location};
     find_annotation_kind(IDENTIFIER_POINTER(name), &annotation.kind);
     *no_add = true;
+    withdraw_type_annotation(annotation.kind);
     /* The `copy` attribute brings back what we stored. */
     if (arguments && TREE_CODE(TREE_VALUE(arguments)) == TREE_VEC)
         return NULL_TREE;
@@ -103,8 +112,10 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int flags, b
                              annotation_forms[annotation.kind].macro,
                              is_for_types ? "on a struct, before its tag"
                                           : "after a declarator, not on a type"));
+    else if (DECL_P(*node))
+        attach_annotation(*node, annotation, params_of(*node));
     else
-        attach_annotation(*node, annotation, DECL_P(*node) ? params_of(*node) : NULL_TREE);
+        annotate_type(*node, annotation);
     /* A field gets its attributes only after it has been announced as finished. */
     if (TREE_CODE(*node) == FIELD_DECL)
         annotated.safe_push(last_annotated_field = *node);
@@ -192,7 +203,10 @@ static void read_pragma(cpp_reader *reader, location_t location)
         text = rest_of_pragma(reader);
     }
     annotation_kind kind;
-    if (find_annotation_kind(name, &kind))
+    bool is_annotation = find_annotation_kind(name, &kind);
+    if (is_annotation && annotation_forms[kind].subjects == ON_TYPE)
+        announce_type_annotation({kind, text, location});
+    else if (is_annotation)
         waiting.safe_push({{kind, text, macro_behind(location)},
                            NULL_TREE,
                            NULL_TREE,

@@ -7,13 +7,26 @@
 namespace
 {
 
+bool any_local_is_annotated()
+{
+    static unsigned seen;
+    static bool is_any;
+    for (; seen < annotated_decls().length(); seen++)
+        is_any |= VAR_P(annotated_decls()[seen]) && !is_global_var(annotated_decls()[seen]);
+    return is_any;
+}
+
 class lowering
 {
   public:
     lowering(ir_function *routine, function *fn, const vec<uint32_t> &block_numbers)
         : m_fn(fn), m_body(routine->body), m_numbers(block_numbers),
-          m_operands(routine, fn, block_numbers)
+          m_operands(routine, fn, block_numbers), m_rebinds(find_rebinds(fn))
     {
+    }
+    ~lowering()
+    {
+        delete m_rebinds;
     }
     void copy_params(tree decl);
     void lower_block(basic_block block);
@@ -29,11 +42,16 @@ class lowering
     void lower_asm(gasm *statement);
     void lower_exit(basic_block block, gimple *last, location_t early_return);
     term argument(tree operand);
+    void add_note(ir_opcode opcode, tree pointer);
+    void note_rebind(bool is_after);
+    void note_assignment();
 
     function *m_fn;
     ir_body *m_body;
     const vec<uint32_t> &m_numbers;
     operands m_operands;
+    rebind_map *m_rebinds;
+    bool m_has_annotated_variables = any_local_is_annotated();
     basic_block m_block = nullptr;
     gimple *m_statement = nullptr;
     auto_vec<ir_insn, 64> m_insns;
@@ -287,6 +305,7 @@ void lowering::copy_params(tree decl)
     for (tree each = DECL_ARGUMENTS(decl); each; each = DECL_CHAIN(each)) {
         ir_decl *param = decl_of(each);
         list_push(lasting(), &m_body->params, param);
+        m_has_annotated_variables |= param->annotations != nullptr;
         if (is_gimple_reg(each))
             continue;
         ir_insn *insn = add(IR_WRITE, param->site, NULL_TREE);
@@ -297,6 +316,31 @@ void lowering::copy_params(tree decl)
         insn->value =
             type_is_record(param->type) ? term_load(passed, nullptr) : term_named(passed, param);
     }
+}
+
+void lowering::add_note(ir_opcode opcode, tree pointer)
+{
+    term value = m_operands.value(pointer);
+    if (value && (opcode != IR_ASSIGN || value->kind == TERM_NAMED))
+        add(opcode, gimple_location(m_statement), NULL_TREE)->address = value;
+}
+
+void lowering::note_rebind(bool is_after)
+{
+    tree *pointer = m_rebinds->get(m_statement);
+    if (!pointer || (*pointer == gimple_get_lhs(m_statement)) != is_after)
+        return;
+    add_note(IR_REBIND, *pointer);
+}
+
+void lowering::note_assignment()
+{
+    tree target = gimple_get_lhs(m_statement);
+    ir_decl *variable = target && TREE_CODE(target) == SSA_NAME && POINTER_TYPE_P(TREE_TYPE(target))
+                            ? operands::variable_of(target)
+                            : nullptr;
+    if (variable && variable->annotations)
+        add_note(IR_ASSIGN, target);
 }
 
 void lowering::lower_block(basic_block block)
@@ -311,6 +355,8 @@ void lowering::lower_block(basic_block block)
         if (code == GIMPLE_DEBUG)
             continue;
         m_statement = statement;
+        if (m_rebinds)
+            note_rebind(false);
         if (code == GIMPLE_ASSIGN)
             lower_assignment(as_a<gassign *>(statement));
         else if (code == GIMPLE_CALL)
@@ -320,6 +366,10 @@ void lowering::lower_block(basic_block block)
         else if (code == GIMPLE_PREDICT &&
                  gimple_predict_predictor(statement) == PRED_TREE_EARLY_RETURN)
             early_return = gimple_location(statement);
+        if (m_rebinds)
+            note_rebind(true);
+        if (m_has_annotated_variables)
+            note_assignment();
     }
     lower_exit(block, m_statement, early_return);
     ir_block *lowered = &m_body->blocks.at[m_numbers[block->index]];

@@ -124,15 +124,33 @@ static location_t in_file(location_t location)
         linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr));
 }
 
+/* The marks from FIRST to below LAST are those in FUNCTION. */
+static void find_range(tree function, unsigned *first, unsigned *last)
+{
+    /* A pragma's location is the start of its line. */
+    location_t start = in_file(DECL_SOURCE_LOCATION(function));
+    *first = first_mark_after(start);
+    *last = first_mark_after(in_file(DECL_STRUCT_FUNCTION(function)->function_end_locus));
+    while (*first && line_of(marks[*first - 1].begin) == line_of(start))
+        --*first;
+}
+
+void find_marks(mark_kind kind, function *fn, vec<marked_text> *found)
+{
+    unsigned first = 0, last = 0;
+    if (!marks.is_empty())
+        find_range(fn->decl, &first, &last);
+    for (unsigned i = first; i < last; i++)
+        if (marks[i].kind == kind)
+            found->safe_push({marks[i].text, line_of(marks[i].begin)});
+}
+
 void mark_bare_variables(tree function, ir_body *body)
 {
     if (marks.is_empty())
         return;
-    /* A pragma's location is the start of its line. */
-    location_t start = in_file(DECL_SOURCE_LOCATION(function)), end = in_file(body->end);
-    unsigned first = first_mark_after(start), last = first_mark_after(end);
-    while (first && line_of(marks[first - 1].begin) == line_of(start))
-        first--;
+    unsigned first, last;
+    find_range(function, &first, &last);
     auto_vec<ir_insn *> uses;
     hash_set<ir_insn *> claimed;
     if (first < last)

@@ -101,8 +101,11 @@ static ir_type *new_type(tree node)
     type->size = size && tree_fits_shwi_p(size) ? tree_to_shwi(size) : 0;
     if (type->kind != IR_VOID && type->kind != IR_SCALAR)
         type->complete = complete_type;
-    if (type->kind == IR_POINTER)
-        type->target_is_const = TYPE_READONLY(strip_array_types(TREE_TYPE(node)));
+    if (type->kind == IR_POINTER) {
+        tree target = strip_array_types(TREE_TYPE(node));
+        type->target_is_const = TYPE_READONLY(target);
+        type->target_is_atomic = TYPE_ATOMIC(target);
+    }
     if (type->kind == IR_FUNCTION && TYPE_ATTRIBUTES(node))
         type->untouched_params = untouched_params(node);
     return type;

@@ -1,0 +1,62 @@
+/* Annotations of a struct that is declared and not defined: `struct RT_LOCK_PARAMS(L) account;`.
+
+   GCC drops attributes there without a word, so these macros give a pragma as well. It is for the
+   next struct specifier to end, unless the attribute arrives after all: then that was a definition,
+   and the specifier was one of its members'. */
+#include "adapter.h"
+
+struct announcement {
+    written_annotation annotation;
+    tree type;
+};
+
+static vec<announcement> announced;
+
+static void finish_type(void *event, void *)
+{
+    tree type = (tree)event;
+    if (!announced.is_empty() && !announced.last().type && type && RECORD_OR_UNION_TYPE_P(type))
+        announced.last().type = type;
+}
+
+static bool bears(tree type, annotation_kind kind)
+{
+    return lookup_attribute(annotation_forms[kind].attribute, TYPE_ATTRIBUTES(type));
+}
+
+static void attach_announced(void *, void *)
+{
+    for (const announcement &each : announced)
+        if (each.type && !bears(each.type, each.annotation.kind))
+            annotate_type(each.type, each.annotation);
+    announced.truncate(0);
+}
+
+/* Any other declaration is outside of all struct definitions. */
+static void finish_declaration(void *event, void *)
+{
+    tree decl = (tree)event;
+    if (!announced.is_empty() && announced.last().type && TREE_CODE(decl) != FIELD_DECL &&
+        TREE_CODE(decl) != PARM_DECL)
+        attach_announced(nullptr, nullptr);
+}
+
+void announce_type_annotation(const written_annotation &annotation)
+{
+    static bool is_listening;
+    if (!is_listening) {
+        register_callback("racetype", PLUGIN_FINISH_TYPE, finish_type, nullptr);
+        register_callback("racetype", PLUGIN_FINISH_DECL, finish_declaration, nullptr);
+        register_callback("racetype", PLUGIN_FINISH_PARSE_FUNCTION, attach_announced, nullptr);
+        register_callback("racetype", PLUGIN_ALL_IPA_PASSES_START, attach_announced, nullptr);
+    }
+    is_listening = true;
+    announced.safe_push({annotation, NULL_TREE});
+}
+
+void withdraw_type_annotation(annotation_kind kind)
+{
+    for (unsigned i = announced.length(); i-- > 0;)
+        if (announced[i].annotation.kind == kind)
+            return announced.ordered_remove(i);
+}
