@@ -149,7 +149,7 @@ struct ir_type {
     /* The host fills in TARGET and MEMBERS when they are first wanted. */
     void (*complete)(struct ir_type *type);
     void *origin;
-    uint8_t guards_within; /* The checker's memo. */
+    uint8_t guards_within, locks_within; /* The checker's memos. */
 };
 
 enum ir_decl_kind {
@@ -198,6 +198,8 @@ static inline bool type_is_lock(const struct ir_type *type)
 struct ir_type *type_element(struct ir_type *type);
 /* The function type of a function or a pointer to one, or null. */
 struct ir_type *type_signature(struct ir_type *type);
+/* A lock, or a struct with nothing else in it. */
+bool is_or_wraps_lock(struct ir_type *type);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
@@ -304,6 +306,8 @@ struct ir_function {
     struct ir_function *mentioned_by; /* The host's memo, while it lists MENTIONS. */
 
     /* The checker's own. */
+    const struct ir_function *last_caller;
+    struct step *last_call;
     bool is_recognized; /* KNOWN has been looked up. */
     const struct known_function *known;
     struct effects *effects;

@@ -68,6 +68,8 @@ struct step {
     uint32_t started; /* Such a position, or 0: positions start at 1. */
 
     bool is_unchecked;          /* Inside RT_UNCHECKED. */
+    bool is_callback;           /* A call of a known function, but not by its name. */
+    bool is_repeated;           /* It stands for several calls, of which POSITION is the last. */
     bool is_fatal;              /* A call of a function that is declared not to return. */
     bool is_atomic, is_private; /* Of an access; private by rule 6. */
     bool is_raw;                /* Of an access: it takes SIZE bytes, or with 0 all there are. */
@@ -85,7 +87,11 @@ struct merge {
 struct routine_summary {
     LIST(struct step) steps;
     LIST(struct merge) merges;
-    term_list torn_down; /* If accesses are recorded: objects whose locks it makes or destroys. */
+
+    /* For trimming its callers. */
+    bool is_trimmed, excludes;
+    uint32_t used_params; /* Bit N stands for parameter N. */
+    term_list torn_down;  /* If accesses are recorded: objects whose locks it makes or destroys. */
 };
 
 #endif

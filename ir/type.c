@@ -103,7 +103,7 @@ struct ir_decl *term_decl(term address)
     return has_decl ? address->decl : NULL;
 }
 
-static bool is_or_wraps_lock(struct ir_type *type)
+bool is_or_wraps_lock(struct ir_type *type)
 {
     if (type->lock != LOCK_NONE || type->kind != IR_STRUCT)
         return type_is_lock(type);

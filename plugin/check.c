@@ -295,6 +295,9 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     collect(&checker, findings);
     finish_typing(checker.scratch);
     check_usual_locks(checker.arena, checker.verdicts, count, findings);
+    for (uint32_t i = 0; i < count; i++)
+        (options->records_accesses || options->whole_program ? find_merges : trim_summary)(
+            checker.scratch, checker.order[i]);
     arena_free(checker.scratch);
     arena_free(checker.arena);
 }

@@ -65,8 +65,7 @@ static bool is_ordered(const struct state *state, const struct ordering *orderin
     return false;
 }
 
-/* Whether KEY is computed from a parameter, a variable or a global that SHAPE is too. */
-static bool shares_root(term key, term shape)
+bool shares_root(term key, term shape)
 {
     if (!shape || !key || !(key->traits & shape->traits))
         return false;

@@ -377,6 +377,11 @@ void record_call(struct solver *solver, struct state *state, const struct call *
 void record_store(struct solver *solver, struct state *state, term address, term value);
 void record_access(struct solver *solver, struct state *state, const struct event *touch);
 void finish_summary(struct solver *solver);
+/* merges.c, trim.c: for a solved function, after its callees. Trimming finds the merges too. */
+void find_merges(struct arena *scratch, struct ir_function *function);
+void trim_summary(struct arena *scratch, struct ir_function *function);
+/* Whether KEY, a value, is computed from a parameter, a variable or a global that SHAPE is too. */
+bool shares_root(term key, term shape);
 /* conditions.c: for the first path to STEP, and for each further one. */
 void note_conditions(const struct solver *solver, const struct state *state, struct step *step);
 void weaken_conditions(const struct state *state, struct step *step);

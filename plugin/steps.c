@@ -48,6 +48,8 @@ static void fill(const struct solver *solver, const struct state *state, struct 
         block->loop ? solver->flow.blocks[block->outermost].position : step->position;
     step->is_unchecked = solver->insn && solver->insn->is_unchecked;
     const struct ir_block *code = &solver->body->blocks.at[solver->block];
+    step->is_callback = step->kind == STEP_CALL && step->target != solver->insn->address &&
+                        term_function(step->target);
     step->is_fatal = step->kind == STEP_CALL && !code->returns && !code->edges.count &&
                      step->position + 1 == block->position + code->insns.count;
     if (!solver->insn || step->arguments.at != solver->insn->arguments.at)

@@ -24,21 +24,6 @@ static void expose(struct census *census, struct ir_function *function, enum exp
     *(unsigned *)*slot |= how;
 }
 
-/* The checker gives a step of its own to a callback that is only called during a call. */
-static bool is_called_during(const struct routine *routine, const struct step *step,
-                             const struct ir_function *callback)
-{
-    const struct routine_summary *summary = routine->function->summary;
-    while (step > summary->steps.at && step[-1].position == step->position)
-        step--;
-    for (const struct step *other = step;
-         other < summary->steps.at + summary->steps.count && other->position == step->position;
-         other++)
-        if (step_calls(other) && term_function(routine_bind(routine, other->target)) == callback)
-            return true;
-    return false;
-}
-
 static void survey_step(struct census *census, const struct routine *routine,
                         const struct step *step)
 {
@@ -50,11 +35,8 @@ static void survey_step(struct census *census, const struct routine *routine,
     list_each (argument, step->arguments) {
         if (!*argument || (!routine->is_specialised && !((*argument)->traits & HAS_GLOBAL)))
             continue;
-        struct ir_function *callback = term_function(routine_bind(routine, *argument));
-        if (callback && is_called_during(routine, step, callback))
-            expose(census, callback, CALLED_BY_ADDRESS);
-        else
-            expose(census, callback, callee ? HANDED_OUT : STORED);
+        expose(census, term_function(routine_bind(routine, *argument)),
+               callee ? HANDED_OUT : STORED);
     }
 }
 
@@ -88,7 +70,8 @@ void find_entries(struct call_graph *graph)
         unsigned exposure = 0;
         list_each (caller, routine->callers) {
             const struct step *step = (*caller)->step;
-            bool is_by_name = step->kind == STEP_CALL && term_function(step->target);
+            bool is_by_name =
+                step->kind == STEP_CALL && !step->is_callback && term_function(step->target);
             if ((*caller)->caller->function != routine->function || !is_by_name)
                 exposure |= is_by_name ? CALLED : CALLED | CALLED_BY_ADDRESS;
         }

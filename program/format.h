@@ -48,7 +48,9 @@ enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
 #define DISCIPLINE_FLAGS(flag) flag(any_lock) flag(readonly) flag(reentrant) flag(ordered)
 #define ROUTINE_FLAGS(flag) flag(is_pure) flag(allocates) flag(is_inline_only)
 #define INSN_FLAGS(flag) flag(is_unchecked) flag(is_atomic) flag(is_volatile)
-#define STEP_FLAGS(flag) flag(is_unchecked) flag(is_fatal) flag(is_atomic) flag(is_private)
+#define STEP_FLAGS(flag)                                                                           \
+    flag(is_unchecked) flag(is_callback) flag(is_fatal) flag(is_repeated) flag(is_atomic)          \
+        flag(is_private)
 
 /* Gather the flags of SOURCE into BITS, and add those in BITS to TARGET. */
 #define PACK_FLAG(name) bits |= (uint64_t)source->name << place++;
@@ -100,12 +102,15 @@ enum step_part {
     PART_ARGUMENTS = 1,
     PART_RESULT = 2,
     PART_SAME_HELD = 4, /* As at the step before. */
-    PART_LOOP = 8,
-    PART_BYPASS = 16, /* Another than at the step before. */
-    PART_HELD = 32,
+    PART_UNAVOIDABLE = 8,
+    PART_LOOP = 16,
+    PART_FLAGS = 32,
     PART_PRECONDITIONS = 64,
-    PART_THREADS = 128,
-    PART_REST = 256,
+    PART_HELD = 128,
+    PART_BYPASS = 256, /* Without it, a step is unavoidable or has a jump just around it. */
+    PART_THREADS = 512,
+    PART_RELEASED = 1024,
+    PART_ORDERINGS = 2048,
 };
 
 struct numbering {

@@ -73,25 +73,16 @@ static bool lies_between(const struct step *from, const struct step *step, const
                          term handle)
 {
     uint32_t start = from ? from->position : 0;
+    bool is_unavoidable = !step->bypassed_from || step->bypassed_from < start;
     if (step->position <= start)
         return false;
-    if (to->position <= start)
-        return step->in_loop && step->bypassed_from < start;
-    return step->position < to->position &&
-           (!step->bypassed_from || step->bypassed_from < start ||
-            to->position < step->bypassed_to || (step->in_loop && handle->traits & HAS_EACH));
-}
-
-static bool lies_before(const struct routine *routine, const struct step *from,
-                        const struct step *step, const struct step *to, term handle)
-{
-    if (to)
-        return lies_between(from, step, to, handle);
-    list_each (exit, routine->function->summary->steps)
-        if (exit->kind == STEP_RETURN && (!from || exit->position > from->position) &&
-            !lies_between(from, step, exit, handle))
-            return false;
-    return !from || step->position > from->position;
+    if (to && to->position <= start)
+        return step->in_loop && is_unavoidable;
+    if (to &&
+        (step->position >= to->position || (to->is_repeated && to->loop_start < step->position)))
+        return false;
+    return is_unavoidable || (to && to->position < step->bypassed_to) ||
+           (step->in_loop && handle->traits & HAS_EACH);
 }
 
 static bool finds_join(const struct routine *routine, const struct step *from,
@@ -99,15 +90,14 @@ static bool finds_join(const struct routine *routine, const struct step *from,
 {
     list_each (step, routine->function->summary->steps)
         if (step->kind == STEP_JOIN && step->target &&
-            is_handle(step->target, step, descent, handle) &&
-            lies_before(routine, from, step, to, handle))
+            is_handle(step->target, step, descent, handle) && lies_between(from, step, to, handle))
             return true;
     list_each (call, routine->calls) {
         struct descent deeper = {call, descent, descent ? descent->depth + 1 : 1};
         if (call->step->kind == STEP_CALL && call->callee->may_join &&
             deeper.depth <= DEEPEST_JOIN && term_function(call->step->target) &&
             finds_join(call->callee, NULL, NULL, &deeper, handle) &&
-            lies_before(routine, from, call->step, to, handle))
+            lies_between(from, call->step, to, handle))
             return true;
     }
     return false;
@@ -133,7 +123,8 @@ static const struct step *find_repeat(const struct routine *routine, const struc
 bool is_joined_between(const struct routine *routine, const struct step *from,
                        const struct step *to, term handle)
 {
-    if (!handle || !routine->may_join || !finds_join(routine, from, to, NULL, handle))
+    if (!handle || from->is_repeated || !routine->may_join ||
+        !finds_join(routine, from, to, NULL, handle))
         return false;
     const struct step *repeat = handle->traits & HAS_VAR ? NULL : find_repeat(routine, from);
     return !repeat || finds_join(routine, from, repeat, NULL, handle);

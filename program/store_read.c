@@ -27,11 +27,10 @@ static uint32_t get_word(struct decoder *decoder)
     return get_below(decoder, UINT64_C(1) << 32);
 }
 
-static void get_bypass(struct decoder *decoder, struct step *step)
+static void get_bypass(struct decoder *decoder, struct step *step, bool is_stored)
 {
-    uint32_t before = get_word(decoder);
-    step->bypassed_from = before ? step->position - before : 0;
-    step->bypassed_to = before ? step->position + get_word(decoder) : 0;
+    step->bypassed_from = step->position - (is_stored ? get_word(decoder) : 1);
+    step->bypassed_to = step->position + (is_stored ? get_word(decoder) : 1);
 }
 
 static void get_held(struct decoder *decoder, struct step *step)
@@ -63,10 +62,8 @@ static void get_threads(struct decoder *decoder, struct step *step)
         *position = get_word(decoder);
 }
 
-static void get_rest(struct decoder *decoder, struct step *step)
+static void get_orderings(struct decoder *decoder, struct step *step)
 {
-    merge_flags(STEP_FLAGS, step, get_number(decoder));
-    step->released = get_terms(decoder, get_term);
     get_list(decoder, &step->orderings);
     list_each (known, step->orderings) {
         known->lesser = get_term(decoder);
@@ -89,10 +86,8 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
         step->result = get_word(decoder);
     step->in_loop = parts & PART_LOOP;
     step->loop_start = step->position - (step->in_loop ? get_word(decoder) : 0);
-    step->bypassed_from = previous->bypassed_from;
-    step->bypassed_to = previous->bypassed_to;
-    if (parts & PART_BYPASS)
-        get_bypass(decoder, step);
+    if (!(parts & PART_UNAVOIDABLE))
+        get_bypass(decoder, step, parts & PART_BYPASS);
     if (parts & PART_SAME_HELD)
         step->held = previous->held;
     if (parts & PART_HELD)
@@ -101,8 +96,12 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
         get_preconditions(decoder, step);
     if (parts & PART_THREADS)
         get_threads(decoder, step);
-    if (parts & PART_REST)
-        get_rest(decoder, step);
+    if (parts & PART_FLAGS)
+        merge_flags(STEP_FLAGS, step, get_number(decoder));
+    if (parts & PART_RELEASED)
+        step->released = get_terms(decoder, get_term);
+    if (parts & PART_ORDERINGS)
+        get_orderings(decoder, step);
     expect(decoder, step->target || step->kind == STEP_RETURN || step->kind == STEP_JOIN);
     expect(decoder, step->kind != STEP_STORE || step->arguments.count);
 }

@@ -21,23 +21,25 @@ static bool holds_the_same(const struct step *a, const struct step *b)
 
 static unsigned parts_of(const struct step *step, const struct step *previous)
 {
-    bool has_rest = step->released.count || step->orderings.count || step->is_unchecked ||
-                    step->is_fatal || step->is_atomic || step->is_private;
-    bool is_bypassed_alike = step->bypassed_from == previous->bypassed_from &&
-                             step->bypassed_to == previous->bypassed_to;
+#define OR_FLAG(name) || step->name
+    bool has_flags = false STEP_FLAGS(OR_FLAG);
+    bool is_skipped_alone =
+        step->bypassed_from + 1 == step->position && step->bypassed_to == step->position + 1;
     unsigned held = holds_the_same(step, previous) ? PART_SAME_HELD : PART_HELD;
+    unsigned bypass = is_skipped_alone ? 0 : PART_BYPASS;
     return (step->arguments.count ? PART_ARGUMENTS : 0) | (step->result ? PART_RESULT : 0) |
            (step->held.count ? held : 0) | (step->in_loop ? PART_LOOP : 0) |
-           (is_bypassed_alike ? 0 : PART_BYPASS) |
+           (step->bypassed_from ? bypass : PART_UNAVOIDABLE) |
            (step->preconditions.count ? PART_PRECONDITIONS : 0) |
-           (step->running.count || step->started ? PART_THREADS : 0) | (has_rest ? PART_REST : 0);
+           (step->running.count || step->started ? PART_THREADS : 0) |
+           (has_flags ? PART_FLAGS : 0) | (step->released.count ? PART_RELEASED : 0) |
+           (step->orderings.count ? PART_ORDERINGS : 0);
 }
 
 static void put_bypass(struct encoder *encoder, const struct step *step)
 {
-    put_number(encoder, step->bypassed_from ? step->position - step->bypassed_from : 0);
-    if (step->bypassed_from)
-        put_number(encoder, step->bypassed_to - step->position);
+    put_number(encoder, step->position - step->bypassed_from);
+    put_number(encoder, step->bypassed_to - step->position);
 }
 
 static void put_held(struct encoder *encoder, const struct step *step)
@@ -67,10 +69,8 @@ static void put_threads(struct encoder *encoder, const struct step *step)
         put_number(encoder, *position);
 }
 
-static void put_rest(struct encoder *encoder, const struct step *step)
+static void put_orderings(struct encoder *encoder, const struct step *step)
 {
-    put_flags(encoder, STEP_FLAGS, step);
-    put_terms(encoder, step->released, WITHOUT_NAMES);
     put_number(encoder, step->orderings.count);
     list_each (known, step->orderings) {
         put_term(encoder, known->lesser, WITHOUT_NAMES);
@@ -100,8 +100,12 @@ static void put_step(struct encoder *encoder, const struct step *step, const str
         put_preconditions(encoder, step);
     if (parts & PART_THREADS)
         put_threads(encoder, step);
-    if (parts & PART_REST)
-        put_rest(encoder, step);
+    if (parts & PART_FLAGS)
+        put_flags(encoder, STEP_FLAGS, step);
+    if (parts & PART_RELEASED)
+        put_terms(encoder, step->released, WITHOUT_NAMES);
+    if (parts & PART_ORDERINGS)
+        put_orderings(encoder, step);
 }
 
 static void put_settings(struct encoder *encoder, const struct ir_function *function)
@@ -218,7 +222,8 @@ struct bytes store_write(struct arena *arena, struct ir_unit *unit,
 {
     struct encoder encoder = start_encoding(arena, unit, rename);
     list_each (function, unit->functions)
-        if ((*function)->summary)
+        if ((*function)->decl->is_public || (*function)->summary->steps.count ||
+            (*function)->summary->excludes)
             put_function(&encoder, *function);
     list_each (initializer, unit->initializers)
         put_initializer(&encoder, initializer);

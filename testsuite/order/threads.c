@@ -8,6 +8,7 @@
 
 PAIR(alone) PAIR(joined) PAIR(running) PAIR(helped) PAIR(grandchild)
 PAIR(left_running) /* { dg-error "left_running_b" } */
+PAIR(sorted) PAIR(handed_out)
 PAIR(orphan) PAIR(in_turn) PAIR(crowd) PAIR(uncalled) PAIR(rounds) PAIR(wrapped) PAIR(quitter)
 
 static void run_and_join(void) { pthread_t t; START(t, helped, NULL); pthread_join(t, NULL); }
@@ -19,6 +20,8 @@ static void start(pthread_t *t, void *(*routine)(void *)) { START(*t, routine, N
 static void finish(pthread_t t) { pthread_join(t, NULL); }
 static void *both_ways(void *arg) { in_turn(arg); AGAINST(in_turn); return arg; }
 static void *crowded(void *arg) { crowd(arg); AGAINST(crowd); return arg; } /* { dg-error "crowd_b" } */
+static int compare(const void *a, const void *b) { AGAINST(sorted); return a < b; }
+static void at_the_end(void) { AGAINST(handed_out); } /* { dg-error "handed_out_b" } */
 void never_called(void) { AGAINST(uncalled); }
 
 int main(void)
@@ -26,6 +29,10 @@ int main(void)
     pthread_t t, many[4];
     alone(NULL);
     AGAINST(alone);
+    sorted(NULL);
+    qsort(many, 4, sizeof *many, compare);
+    handed_out(NULL);
+    atexit(at_the_end);
 
     AGAINST(joined);
     START(t, joined, NULL);
