@@ -26,6 +26,8 @@ struct inference *inference_new(struct ir_unit *unit, struct recorded *recorded,
                                 struct scribe *scribe);
 /* Those that are written also take effect in the IR, for the next check to find what needs them. */
 void infer_guards(struct inference *inference);
+/* Adds to the IR what the callers' habits alone say that FUNCTION requires. */
+void seed_contract(struct inference *inference, struct ir_function *function);
 /* INFERRED is what that check found of FUNCTION. The first is true if a function pointer has got a
    contract, so that those who call through it must be checked again. */
 bool infer_pointer_contracts(struct inference *inference, struct ir_function *function,

@@ -112,6 +112,7 @@ struct clause {
 struct contract {
     LIST(struct clause) clauses;
     bool no_analysis;
+    bool is_partial;               /* A start for inference, which is to find the rest. */
     const struct effects *effects; /* The checker's reading of it. */
 };
 

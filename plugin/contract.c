@@ -28,7 +28,7 @@ void effects_note_event(struct effects *effects, struct event *event)
 
 bool contract_is_complete(const struct contract *contract)
 {
-    if (contract)
+    if (contract && !contract->is_partial)
         list_each (clause, contract->clauses)
             if (clause->kind <= CLAUSE_WAITS)
                 return true;

@@ -29,19 +29,29 @@ static const struct fact *param_condition(const struct event *need)
     return NULL;
 }
 
-static bool is_taken(const struct effects *effects, term lock)
+static const struct event *find_take(const struct effects *effects, term lock)
 {
     list_each (event, effects->events)
-        if ((*event)->kind == EVENT_TAKE && term_same((*event)->subject, lock))
-            return !lock_is_reentrant(lock);
-    return false;
+        if ((*event)->kind == EVENT_TAKE && term_same((*event)->subject, lock) &&
+            !lock_is_reentrant(lock))
+            return *event;
+    return NULL;
 }
 
-/* A need is conditional only where the other case takes the lock itself. */
+/* As with `if (!is_locked) lock ()`: the test of a parameter that tells NEED from TAKE. */
+static const struct fact *deciding_test(const struct event *need, const struct event *take)
+{
+    const struct fact *test = param_condition(need);
+    const struct state taking = {.facts = take->conditions};
+    return test && !facts_allow(&taking, test->value, test->range) ? test : NULL;
+}
+
+/* A function that takes the lock itself cannot simply require it. */
 static void add_need(struct contract *contract, const struct effects *effects,
                      const struct event *need)
 {
-    const struct fact *condition = is_taken(effects, need->subject) ? param_condition(need) : NULL;
+    const struct event *take = find_take(effects, need->subject);
+    const struct fact *condition = take ? deciding_test(need, take) : NULL;
     struct clause clause = {.kind = CLAUSE_REQUIRES,
                             .mode = need->mode == MODE_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED,
                             .subject = need->subject,
@@ -50,17 +60,21 @@ static void add_need(struct contract *contract, const struct effects *effects,
     struct clause *known = find_clause(contract, CLAUSE_REQUIRES, need->subject);
     if (known && clause.mode == MODE_EXCLUSIVE)
         known->mode = MODE_EXCLUSIVE;
-    else if (condition || !is_taken(effects, need->subject))
+    else if (condition || !take)
         add_clause(contract, clause);
 }
 
 /* LOCK as of the return, when it may be reached through the result or an out parameter. */
 static term as_returned(const struct state *outcome, term lock)
 {
+    term result = outcome->result ? term_value(outcome->result) : NULL;
+    if (result && result->traits && result->kind != TERM_PARAM) {
+        term inside = term_replace(lock, result, term_result());
+        if (inside != lock)
+            return inside;
+    }
     if (is_nameable(lock))
         return lock;
-    if (outcome->result && term_contains(lock, term_value(outcome->result)))
-        return term_replace(lock, term_value(outcome->result), term_result());
     list_each (cell, outcome->cells)
         if (is_nameable(cell->address) && term_contains(lock, term_value(cell->value)))
             return term_replace(lock, term_value(cell->value), term_load(cell->address, NULL));
@@ -131,6 +145,8 @@ static void add_changes(struct contract *contract, const struct effects *effects
 {
     hold_list holds = kind == CLAUSE_RELEASES ? outcome->released : outcome->holds;
     list_each (hold, holds) {
+        if (hold->from_caller)
+            continue;
         struct clause clause = {
             .kind = hold->is_asserted && kind == CLAUSE_ACQUIRES ? CLAUSE_ASSERTS : kind,
             .mode = hold->mode,

@@ -13,7 +13,7 @@ enum { MOST_GUARDS = 32 };
 struct gatherer {
     struct arena *arena;
     struct evidence evidence;
-    struct map *touches, *data, *uses;
+    struct map *data, *uses;
     LIST(struct datum *) all;
     LIST(struct cover) covers; /* Of the use being added. */
 };
@@ -70,7 +70,8 @@ static void add_cover(struct gatherer *gatherer, struct datum *datum, enum guard
     list_each (cover, gatherer->covers)
         if (cover->guard == guard)
             return;
-    list_push(gatherer->arena, &gatherer->covers, {guard, held->mode, held->site, held->lapse});
+    list_push(gatherer->arena, &gatherer->covers,
+              {guard, held->mode, held->site, held->lapse, held->share});
 }
 
 /* LOCK as the struct that holds the FIELD would name it, or null. */
@@ -123,6 +124,7 @@ static void keep_common_covers(struct gatherer *gatherer, struct use *use)
             continue;
         cover->mode = other->mode == MODE_SHARED ? MODE_SHARED : cover->mode;
         cover->lapse = cover->lapse ? cover->lapse : other->lapse;
+        cover->share = cover->share < other->share ? cover->share : other->share;
         use->covers.at[kept++] = *cover;
     }
     use->covers.count = kept;
@@ -180,9 +182,11 @@ static struct datum *add_uses(struct gatherer *gatherer, term address, usual_lis
     if (!holds_data(at))
         return NULL;
     model.address = address;
-    if (at->kind == TERM_FIELD && !is_pointee && !term_steps_out(at))
-        model.outer = add_uses(gatherer, at->left, locks, model);
     struct datum *datum = datum_of(gatherer, at->decl, is_pointee);
+    struct use around = model;
+    around.inner = datum;
+    if (at->kind == TERM_FIELD && !is_pointee && !term_steps_out(at))
+        model.outer = add_uses(gatherer, at->left, locks, around);
     add_use(gatherer, datum, at, locks, model);
     return datum;
 }
@@ -209,7 +213,7 @@ static void add_step(struct gatherer *gatherer, struct ir_function *function,
     struct use model = {.function = function, .step = step, .is_write = step->kind == STEP_WRITE};
     if (step->kind == STEP_READ || step->kind == STEP_WRITE)
         add_access(gatherer, model, step->target, step->is_private);
-    struct touches touches = touches_at(gatherer->touches, step);
+    struct touches touches = touches_at(gatherer->evidence.touches, step);
     for (uint32_t i = 0; i < step->arguments.count && i < 32; i++) {
         model.is_write = touches.writes >> i & 1;
         if (step->arguments.at[i] && (touches.reads | touches.writes) >> i & 1)
@@ -260,7 +264,8 @@ static void count_uses(struct datum *datum)
             count_use(datum, use);
     }
     datum->uses.count = kept;
-    qsort(datum->guards.at, datum->guards.count, sizeof *datum->guards.at, compare_guards);
+    if (datum->guards.count)
+        qsort(datum->guards.at, datum->guards.count, sizeof *datum->guards.at, compare_guards);
 }
 
 struct evidence gather_evidence(struct call_graph *graph)
@@ -268,17 +273,17 @@ struct evidence gather_evidence(struct call_graph *graph)
     struct arena *arena = graph->arena;
     struct gatherer gatherer = {.arena = arena,
                                 .evidence.habits = find_habits(graph),
-                                .touches = find_touches(graph),
+                                .evidence.touches = find_touches(graph),
                                 .data = map_new(arena),
                                 .uses = map_new_by_bytes(arena, 2 * sizeof(uint64_t))};
     list_each (function, graph->unit->functions)
         if ((*function)->body)
             list_each (step, (*function)->summary->steps)
                 add_step(&gatherer, *function, step);
-    list_each (datum, gatherer.all)
-        if ((*datum)->guards.count) {
-            count_uses(*datum);
+    list_each (datum, gatherer.all) {
+        count_uses(*datum);
+        if ((*datum)->guards.count)
             list_push(arena, &gatherer.evidence.data, *datum);
-        }
+    }
     return gatherer.evidence;
 }

@@ -26,6 +26,7 @@ struct cover {
     enum lock_mode mode;
     site_id site;             /* One place where it is taken. */
     const struct call *lapse; /* Null if it is always held; else a call that leads here without. */
+    unsigned share;           /* As in struct usual_lock. */
 };
 
 /* Why a use needs no lock. */
@@ -44,7 +45,8 @@ struct use {
     term address;            /* Of the datum. */
     bool is_write;
     enum excuse excuse;
-    struct datum *outer;       /* The field or variable that it lies in here, or null. */
+    /* The field or variable that it lies in here, and the field of it that is used; or null. */
+    struct datum *outer, *inner;
     LIST(struct cover) covers; /* What is held on every path, the last taken last. */
 };
 
@@ -59,6 +61,7 @@ struct datum {
 
 struct evidence {
     struct habits *habits;
+    struct map *touches;       /* See touches.h. */
     LIST(struct datum *) data; /* Those that are ever used under a lock. */
 };
 

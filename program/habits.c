@@ -130,9 +130,12 @@ usual_list usual_locks_at(struct habits *habits, const struct ir_function *funct
         if (!is_released(step, lock))
             list_push(habits->arena, locks, *lock);
     list_each (held, step->held) {
-        struct usual_lock own = {held->lock, class_of_lock(held->lock), held->mode, held->site,
-                                 NULL};
+        struct usual_lock own = {
+            held->lock, class_of_lock(held->lock), held->mode, held->site, NULL, WHOLE_SHARE};
         struct usual_lock *known = find_lock(*locks, &own);
+        /* A contract does not make its callers any more careful. */
+        if (known && held->from_caller)
+            own.share = known->share;
         *(known ? known : list_append(habits->arena, locks)) = own;
     }
     return *locks;
@@ -220,11 +223,13 @@ typedef LIST(struct ballot) ballot_list;
 static bool is_elected(struct usual_lock *candidate, ballot_list ballots)
 {
     uint32_t ayes = 0, noes = 0, readers = 0;
+    uint64_t shares = 0;
     candidate->lapse = NULL;
     list_each (ballot, ballots) {
         const struct usual_lock *held = find_lock(ballot->locks, candidate);
         if (held) {
             ayes++;
+            shares += held->share;
             readers += held->mode == MODE_SHARED;
             candidate->lapse = candidate->lapse ? candidate->lapse : held->lapse;
         } else if (!abstains(ballot, candidate)) {
@@ -233,6 +238,7 @@ static bool is_elected(struct usual_lock *candidate, ballot_list ballots)
         }
     }
     candidate->mode = readers ? MODE_SHARED : MODE_EXCLUSIVE;
+    candidate->share = ayes ? shares / (ayes + noes) : 0;
     return ayes >= noes;
 }
 

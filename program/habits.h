@@ -5,6 +5,8 @@
 
 #include "calls.h"
 
+enum { WHOLE_SHARE = 100 };
+
 /* A lock that is held at some step, by its own function or by the callers. */
 struct usual_lock {
     term lock;             /* In that function's terms; null if all that is known is its CLASS. */
@@ -12,6 +14,7 @@ struct usual_lock {
     enum lock_mode mode;
     site_id site;             /* One place where it is taken. */
     const struct call *lapse; /* Null if it is always held; else a call that leads here without. */
+    unsigned share;           /* Of the ways to get here, those that hold it; out of WHOLE_SHARE. */
 };
 typedef LIST(struct usual_lock) usual_list;
 

@@ -92,6 +92,22 @@ static const char *why_variable_is_unnameable(struct inference *inference,
     return NULL;
 }
 
+/* A cast can name a struct only once that has been declared. */
+static bool is_cast_too_early(struct inference *inference, const struct proposal *proposal,
+                              const struct ir_type *record)
+{
+    struct place use = inference->unit->locate(proposal->site),
+                 definition = inference->unit->locate(record->site);
+    if (!is_in_sources(inference, record->site))
+        return false;
+    bool is_later =
+        use.file == definition.file
+            ? use.line < definition.line
+            : strcmp(definition.file, readers_of(inference, record->site).at[0]->name) == 0;
+    return is_later &&
+           strstr(spell_proposal(proposal, NULL), text_format("(%s *)", spell_type(record)));
+}
+
 static const char *why_part_is_unnameable(struct inference *inference,
                                           const struct proposal *proposal, term part)
 {
@@ -105,6 +121,8 @@ static const char *why_part_is_unnameable(struct inference *inference,
             if (!reads(inference, *file, part->decl->site))
                 return text_format("'%s' is not defined in %s", spell_type(part->decl->parent),
                                    (*file)->name);
+        if (is_cast_too_early(inference, proposal, part->decl->parent))
+            return text_format("'%s' is defined only later", spell_type(part->decl->parent));
     }
     const char *reason = why_part_is_unnameable(inference, proposal, part->left);
     return reason || part->kind == TERM_LOAD

@@ -4,6 +4,7 @@
    unlock "acquires". Writing that down would bless the fault, or move its report far away. So a
    clause is kept only if the callers bear it out. */
 #include "infer.h"
+#include "touches.h"
 
 enum { DEEPEST_WRAPPING = 8 };
 
@@ -101,7 +102,8 @@ static bool is_declared(const struct contract *contract, const struct clause *cl
 {
     if (contract)
         list_each (other, contract->clauses)
-            if (other->kind == clause->kind && term_same(other->subject, clause->subject))
+            if (other->site && other->kind == clause->kind &&
+                term_same(other->subject, clause->subject))
                 return true;
     return false;
 }
@@ -144,6 +146,52 @@ static bool propose_clause(struct inference *inference, struct ir_decl *decl,
             inference->scribe, &proposal,
             "it holds on only some paths, and no annotation can say which");
     return !is_inexpressible && propose(inference, proposal);
+}
+
+static bool has_lock_clause(const struct contract *contract)
+{
+    if (contract)
+        list_each (clause, contract->clauses)
+            if (clause->site && clause->kind <= CLAUSE_EXCLUDES)
+                return true;
+    return false;
+}
+
+/* Whether USUAL is the own lock of an object that FUNCTION changes, and is held at every call. */
+static bool serializes_changes(const struct inference *inference,
+                               const struct ir_function *function, const struct usual_lock *usual)
+{
+    const struct touches *touches = map_get(inference->evidence.touches, function);
+    term object = usual->lock ? term_object(usual->lock) : NULL;
+    if (!object || object->kind != TERM_PARAM || object->number >= 32 || usual->lapse ||
+        usual->mode == MODE_SHARED || !(touches->changes >> object->number & 1))
+        return false;
+    decl_list params = type_members(function->decl->type);
+    struct ir_type *type = object->number < params.count ? params.at[object->number]->type : NULL;
+    list_each (step, function->summary->steps)
+        if (step->released.count)
+            return false;
+    return type && type->kind == IR_POINTER && usual->class &&
+           usual->class->parent == type_target(type);
+}
+
+/* The writers of a structure that is read without locks touch no guarded data, and still have to
+   take turns. */
+void seed_contract(struct inference *inference, struct ir_function *function)
+{
+    struct ir_decl *decl = function->decl;
+    if (!decl->is_public || function->is_address_taken || has_lock_clause(decl->contract))
+        return;
+    list_each (usual, habit_in(inference, function)->locks) {
+        if (!serializes_changes(inference, function, usual))
+            continue;
+        if (!decl->contract)
+            decl->contract = NEW(lasting(), struct contract);
+        decl->contract->is_partial = true;
+        decl->contract->effects = NULL;
+        list_push(lasting(), &decl->contract->clauses,
+                  {.kind = CLAUSE_REQUIRES, .mode = MODE_EXCLUSIVE, .subject = usual->lock});
+    }
 }
 
 /* The field or global that CALL goes through, if it has no contract yet. */

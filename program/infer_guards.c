@@ -5,6 +5,10 @@
    held by chance. A global lock over a field often is, and needs more. */
 #include "infer.h"
 
+#include <string.h>
+
+enum { LEAST_SHARE = WHOLE_SHARE / 2, SHARE_AGAINST_CHANCE = 2 * WHOLE_SHARE / 3 };
+
 struct verdict {
     struct guard *guard; /* Null if it gets none. */
     bool is_decided, is_guarded;
@@ -59,18 +63,45 @@ static bool may_be_guarded(const struct datum *datum)
            (!type_is_record(type_target(type)) || (decl->kind == IR_GLOBAL && decl->is_const));
 }
 
+/* What is set up under a hand-made `once` is rightly read without its lock ever after. */
+static bool is_once(const struct guard *guard)
+{
+    const struct ir_decl *class = guard->class;
+    return class && class->parent && class->parent->name && strcasestr(class->parent->name, "once");
+}
+
+/* Whether the lock of some other object explains the uses better, though it cannot be named. */
+static bool is_outdone(const struct datum *datum, const struct guard *guard)
+{
+    list_each (each, datum->guards) {
+        const struct guard *rival = *each;
+        if (rival->class != guard->class && rival->kind == GUARD_CLASS &&
+            (rival->places > guard->places ||
+             (rival->places == guard->places && guard->kind == GUARD_GLOBAL &&
+              rival->innermost > guard->innermost)))
+            return true;
+    }
+    return false;
+}
+
 static bool is_convincing(const struct datum *datum, const struct guard *guard)
 {
-    uint32_t places = 0, writes = 0;
-    list_each (use, datum->uses)
-        if (use_counts(*use) && use_is_protected(*use, guard)) {
-            places++;
-            writes += (*use)->is_write;
-        }
+    uint64_t shares = 0, writes = 0;
+    list_each (each, datum->uses) {
+        const struct use *use = *each;
+        if (!use_counts(use))
+            continue;
+        bool is_protected = use_is_protected(use, guard);
+        /* A struct with a part that is only read, and without the lock, is guarded part by part. */
+        if (!is_protected && use->inner && !use->inner->writes)
+            return false;
+        shares += is_protected ? use_cover(use, guard)->share : 0;
+        writes += is_protected && use->is_write;
+    }
     bool may_be_chance = guard->kind == GUARD_GLOBAL && datum->decl->kind == IR_FIELD;
-    if (!writes || 2 * writes < datum->writes)
+    if (!writes || 2 * writes < datum->writes || is_once(guard) || is_outdone(datum, guard))
         return false;
-    return may_be_chance ? 3 * places >= 2 * datum->places : 2 * places >= datum->places;
+    return shares >= (uint64_t)datum->places * (may_be_chance ? SHARE_AGAINST_CHANCE : LEAST_SHARE);
 }
 
 static struct proposal proposal_for(const struct datum *datum, const struct guard *guard)
@@ -79,6 +110,19 @@ static struct proposal proposal_for(const struct datum *datum, const struct guar
                              .site = datum->decl->site,
                              .macro = datum->is_pointee ? "RT_PT_GUARDED_BY" : "RT_GUARDED_BY",
                              .clause.subject = guard->lock};
+}
+
+/* A global lock that the users' own file does not define is most likely held by chance, far up. */
+static bool is_near_uses(const struct inference *inference, const struct datum *datum,
+                         const struct guard *guard)
+{
+    term root = term_object(guard->lock);
+    if (root->kind == TERM_GLOBAL)
+        list_each (use, datum->uses)
+            if (use_counts(*use) && inference->unit->locate((*use)->step->site).file !=
+                                        inference->unit->locate(root->decl->site).file)
+                return false;
+    return true;
 }
 
 /* The likeliest that the declaration can name; else the likeliest, so that the user hears of it. */
@@ -93,7 +137,8 @@ static struct guard *choose_guard(struct inference *inference, const struct datu
         struct proposal proposal = proposal_for(datum, guard);
         if (!why_unnameable(inference, &proposal))
             return guard;
-        best = best ? best : guard;
+        if (!best && is_near_uses(inference, datum, guard))
+            best = guard;
     }
     return best;
 }

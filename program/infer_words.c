@@ -37,7 +37,7 @@ static term dress_field(struct tailor *tailor, term field)
     term object = term_rewrite(field->left, dress, tailor);
     if (term_pointee(object) == decl->parent)
         return term_field(object, decl);
-    tailor->has_failed |= !decl->parent->name;
+    tailor->has_failed |= !decl->parent->name || !tailor->proposal->signature;
     const char *cast = text_format("((%s *)%s)", spell_type(decl->parent), spell_value(object));
     return term_field(called(object, cast, decl->type), decl);
 }

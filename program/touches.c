@@ -1,6 +1,8 @@
 /* Carries reads and writes through pointer parameters from callees up to callers. */
 #include "touches.h"
 
+#include <string.h>
+
 struct touches touches_at(struct map *touches, const struct step *step)
 {
     struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
@@ -26,14 +28,17 @@ static bool holds_own_lock(const struct step *step)
 
 static void add_step(struct map *touches, struct touches *own, const struct step *step)
 {
-    if (step->is_atomic || step->is_unchecked || holds_own_lock(step))
+    if (step->is_unchecked || holds_own_lock(step))
         return;
-    if (step->kind == STEP_READ || step->kind == STEP_WRITE)
+    if (step->kind == STEP_WRITE)
+        own->changes |= param_bit(step->target);
+    if ((step->kind == STEP_READ || step->kind == STEP_WRITE) && !step->is_atomic)
         *(step->kind == STEP_READ ? &own->reads : &own->writes) |= param_bit(step->target);
     struct touches inner = touches_at(touches, step);
     for (uint32_t i = 0; i < step->arguments.count && i < 32; i++) {
         own->reads |= inner.reads >> i & 1 ? param_bit(step->arguments.at[i]) : 0;
         own->writes |= inner.writes >> i & 1 ? param_bit(step->arguments.at[i]) : 0;
+        own->changes |= inner.changes >> i & 1 ? param_bit(step->arguments.at[i]) : 0;
     }
 }
 
@@ -57,7 +62,7 @@ struct map *find_touches(struct call_graph *graph)
         struct touches *own = map_get(touches, routine->function);
         list_each (step, routine->function->summary->steps)
             add_step(touches, own, step);
-        if (own->reads == told[routine->index].reads && own->writes == told[routine->index].writes)
+        if (memcmp(own, &told[routine->index], sizeof *own) == 0)
             continue;
         told[routine->index] = *own;
         list_each (call, routine->callers)

@@ -8,6 +8,7 @@
    itself, is not the caller's to protect, and is left out. */
 struct touches {
     uint32_t reads, writes;
+    uint32_t changes; /* The writes, and the atomic ones too. */
 };
 
 /* Maps functions to their struct touches. */

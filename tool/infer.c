@@ -107,8 +107,10 @@ static void infer_contracts(struct inference *inference, struct ir_unit *unit)
 {
     const struct check_options checking = {
         .whole_program = true, .infers_entries = true, .show_progress = show_solving};
-    list_each (function, unit->functions)
+    list_each (function, unit->functions) {
         (*function)->has_unseen_callers = false;
+        seed_contract(inference, *function);
+    }
     bool is_news = true;
     for (int round = 0; round < MOST_CHECKS && is_news; round++) {
         is_news = false;
