@@ -133,11 +133,25 @@ static const char *macro_for(struct clause *clause)
     }
 }
 
+/* A function that casts its parameter to the struct around it may come back by the first field. */
+static term undo_cast(term shape, void *signature)
+{
+    decl_list params = type_members(signature);
+    term object = shape->kind == TERM_FIELD ? term_value(shape->left) : NULL;
+    if (!object || object->kind != TERM_PARAM || object->number >= params.count)
+        return NULL;
+    struct ir_type *type = params.at[object->number]->type;
+    return type->kind == IR_POINTER && type_target(type) == shape->decl->parent
+               ? term_field(object, shape->decl)
+               : NULL;
+}
+
 static bool propose_clause(struct inference *inference, struct ir_decl *decl,
                            const struct ir_function *function, struct clause clause)
 {
     struct proposal proposal = {decl, decl->site, NULL, clause, function->decl->type};
     bool is_inexpressible = clause.tested == clause.subject;
+    proposal.clause.subject = term_rewrite(clause.subject, undo_cast, proposal.signature);
     if (is_inexpressible)
         proposal.clause.tested = NULL;
     proposal.macro = macro_for(&proposal.clause);

@@ -118,7 +118,7 @@ const char *spell_proposal(const struct proposal *proposal, const char *const *n
     struct tailor tailor = {proposal, names, false};
     const struct clause *clause = &proposal->clause;
     term dressed = term_rewrite(clause->subject, dress, &tailor);
-    const char *lock = spell_lock(tailor.has_failed ? clause->subject : dressed);
+    const char *lock = spell_lock(dressed);
     if (clause->tested)
         return text_format("%s(%s, %s)", proposal->macro, spell_condition(&tailor), lock);
     return text_format("%s(%s)", proposal->macro, lock);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define BY_MACRO "its declaration is made by a macro"
+#define IS_STALE "the file has changed since it was compiled"
 
 struct declarator {
     uint32_t last;   /* Its last token. */
@@ -61,6 +62,21 @@ static bool is_in_arguments(const struct patched_file *file, uint32_t first)
     return false;
 }
 
+/* A function that was never declared is "declared" by its first call. */
+static bool follows_type(const struct patched_file *file, uint32_t first)
+{
+    uint32_t before = first - 1;
+    if (sign_at(file, before) != ')')
+        return is_one_of(sign_at(file, before), "w*,") &&
+               !is_word_of(file, before, " return else do ");
+    for (int depth = 1; depth && before > 0;) {
+        before--;
+        depth += (sign_at(file, before) == ')') - (sign_at(file, before) == '(');
+    }
+    return sign_at(file, before - 1) == 'w' &&
+           !is_word_of(file, before - 1, " if while for switch return ");
+}
+
 /* Grows from the name over `[n]`, `(params)` and `(*...)`. Yields the first token reached. */
 static uint32_t grow_declarator(const struct patched_file *file, uint32_t name,
                                 struct declarator *declarator)
@@ -86,33 +102,48 @@ static uint32_t grow_declarator(const struct patched_file *file, uint32_t name,
     }
 }
 
-static const char *find_declarator(const struct patched_file *file, const struct proposal *proposal,
-                                   struct declarator *declarator)
+static const char *find_name(const struct patched_file *file, const struct proposal *proposal,
+                             uint32_t *name)
 {
     struct place place = locate(proposal->site);
     const struct source *source = file->source;
     if (!place.line || !place.column)
-        return "the compiler gave no column for it";
-    uint32_t name = place.line < source->lines.count
-                        ? token_at(file, source->lines.at[place.line - 1] + place.column - 1)
-                        : file->tokens.count;
-    if (sign_at(file, name) != 'w' || strcmp(token_text(file, name), proposal->decl->name) != 0)
-        return sign_at(file, name) == 'w' ? BY_MACRO ", or has changed since it was compiled"
-                                          : "the file has changed since it was compiled";
+        return "its line is too long for the compiler to count the columns";
+    *name = place.line < source->lines.count
+                ? token_at(file, source->lines.at[place.line - 1] + place.column - 1)
+                : file->tokens.count;
+    if (sign_at(file, *name) != 'w')
+        return IS_STALE;
+    if (strcmp(token_text(file, *name), proposal->decl->name) == 0)
+        return NULL;
+    return sign_at(file, *name + 1) == '(' ? BY_MACRO : BY_MACRO ", or " IS_STALE;
+}
+
+static const char *find_declarator(const struct patched_file *file, const struct proposal *proposal,
+                                   struct declarator *declarator)
+{
+    uint32_t name;
+    const char *reason = find_name(file, proposal, &name);
+    if (reason)
+        return reason;
     uint32_t first = grow_declarator(file, name, declarator);
     if (proposal->decl->is_bit_field)
         declarator->last = find_sign(file, declarator->last + 1, ",;") - 1;
     uint32_t end = find_sign(file, declarator->last + 1, ",;={");
-    bool is_whole = is_one_of(sign_at(file, end), ";{") || !is_in_arguments(file, first);
-    if (!is_one_of(sign_at(file, end), ",;={") || !is_whole ||
-        (proposal->decl->kind == IR_ROUTINE && !declarator->params && sign_at(file, end) != ';'))
+    bool is_routine = proposal->decl->kind == IR_ROUTINE;
+    if (is_routine && declarator->params && !follows_type(file, first))
+        return "it is called without a declaration";
+    if (!is_one_of(sign_at(file, end), ",;={") ||
+        (is_one_of(sign_at(file, end), ",=") && is_in_arguments(file, first)) ||
+        (is_routine && !declarator->params && sign_at(file, end) != ';'))
         return BY_MACRO;
-    for (uint32_t i = name + 1; i < end; i++)
-        if (i <= declarator->last
-                ? file->tokens.at[i].after_directive
-                : strcmp(token_text(file, i), proposal->macro) == 0 && !proposal->signature)
-            return i <= declarator->last ? "a directive stands inside its declaration"
-                                         : "the file has changed since it was compiled";
+    for (uint32_t i = name + 1; i <= declarator->last; i++)
+        if (file->tokens.at[i].after_directive)
+            return "a directive stands inside its declaration";
+    /* The objects are from before this very patch. */
+    if (declarator->last + 1 < end && !proposal->decl->contract &&
+        strcmp(token_text(file, declarator->last + 1), proposal->macro) == 0)
+        return IS_STALE;
     return NULL;
 }
 
