@@ -212,7 +212,8 @@ static void type_initializer(const struct ir_initializer *initializer, struct ar
     struct solver solver = {.function =
                                 &(struct ir_function){.decl = variable->decl, .runs_unseen = true},
                             .insn = &(struct ir_insn){.site = initializer->site},
-                            .arena = arena,
+                            .options = &(struct check_options){.strict = typing.is_strict},
+        .arena = arena,
                             .verdict = &verdict};
     struct event store = store_event(&solver, initializer->address, initializer->value);
     bind_store(&solver, &state, store.data, store.subject, store.site);
