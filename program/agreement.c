@@ -3,6 +3,7 @@
    A definition may promise more than its declaration tells, where no caller can go wrong for not
    knowing it. What it excludes is checked at each call by the order pass. */
 #include "format.h"
+#include "pointers.h"
 
 #include <inttypes.h>
 
@@ -23,12 +24,28 @@ static bool same_condition(const struct clause *a, const struct clause *b)
            a->when.high == b->when.high && a->when.outside == b->when.outside;
 }
 
+/* Where a struct is opaque, the pointer to it stands for its only lock. */
+static bool is_lock_of(term lock, term pointer)
+{
+    lock = term_bare(lock);
+    while (lock->kind == TERM_FIELD && is_lock_storage(lock->decl->type))
+        lock = term_bare(lock->left);
+    pointer = term_bare(pointer);
+    return (pointer->kind == TERM_PARAM || pointer->kind == TERM_RESULT) &&
+           term_same(lock, pointer);
+}
+
+static bool same_subject(term a, term b)
+{
+    return term_same(a, b) || is_lock_of(a, b) || is_lock_of(b, a);
+}
+
 static bool has_clause(const struct contract *contract, const struct clause *clause)
 {
     if (contract)
         list_each (other, contract->clauses)
             if (other->kind == clause->kind && other->mode == clause->mode &&
-                term_same(other->subject, clause->subject) && same_condition(other, clause))
+                same_subject(other->subject, clause->subject) && same_condition(other, clause))
                 return true;
     return false;
 }

@@ -263,9 +263,9 @@ static bool hold_vote(struct habits *habits, struct node *node)
     list_each (call, node->habit.callers)
         if (node_of(habits, (*call)->caller->function)->is_known)
             list_push(habits->arena, &ballots, ballot_of(habits, *call));
-    bool is_closed = ballots.count && !node->is_entry;
+    bool is_closed = ballots.count && !(node->is_entry && node->function->is_address_taken);
     struct habit habit = {.private_params = is_closed ? UINT32_MAX : 0,
-                          .is_alone = is_closed || node->is_main,
+                          .is_alone = (is_closed && !node->is_entry) || node->is_main,
                           .callers = node->habit.callers};
     list_each (ballot, ballots) {
         habit.private_params &= ballot->private_params;

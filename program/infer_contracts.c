@@ -22,51 +22,58 @@ static bool is_usually_held(const struct habit *habit, term lock)
     return false;
 }
 
-/* With no caller to ask, a function that touches no guarded data is taken for a lock's wrapper. */
+static bool holds_from(const struct step *step, site_id site)
+{
+    list_each (held, step->held)
+        if (held->site == site)
+            return true;
+    return false;
+}
+
+/* Whether FUNCTION can return with a lock that its call at SITE took. */
+static bool passes_on(const struct ir_function *function, site_id site)
+{
+    list_each (step, function->summary->steps)
+        if (step->kind == STEP_RETURN && holds_from(step, site))
+            return true;
+    return false;
+}
+
+/* Whether neither FUNCTION, nor those that take its locks for it, touch guarded data. */
+static bool only_locks(const struct inference *inference, const struct ir_function *function,
+                       unsigned depth)
+{
+    if (map_get(inference->users, function) || depth == DEEPEST_WRAPPING)
+        return false;
+    list_each (step, function->summary->steps) {
+        struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
+        if (callee && callee->body && passes_on(function, step->site) &&
+            !only_locks(inference, callee, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+/* With no caller to ask, a function that does nothing else is taken for a lock's wrapper. */
 static bool is_bare_wrapper(const struct inference *inference, const struct ir_function *function)
 {
     return !habit_in(inference, function)->callers.count && function->decl->is_public &&
-           !function->is_address_taken && !map_get(inference->users, function);
-}
-
-static bool may_return_without(const struct call *call, const struct ir_decl *class)
-{
-    bool returns = false;
-    list_each (step, call->caller->function->summary->steps) {
-        bool is_kept = false;
-        if (step->kind != STEP_RETURN)
-            continue;
-        list_each (held, step->held)
-            is_kept |= held->site == call->step->site && class_of_lock(held->lock) == class;
-        if (!is_kept)
-            return true;
-        returns = true;
-    }
-    return !returns;
-}
-
-static bool is_held_on(const struct call *call)
-{
-    list_each (step, call->caller->function->summary->steps)
-        list_each (held, step->held)
-            if (held->site == call->step->site && step->kind == STEP_RETURN)
-                return true;
-    return false;
+           !function->is_address_taken && only_locks(inference, function, 0);
 }
 
 /* Whether some caller, perhaps through further wrappers, releases what FUNCTION takes. */
 static bool is_released_later(const struct inference *inference, const struct ir_function *function,
-                              const struct clause *clause, unsigned depth)
+                              struct map *seen)
 {
-    const struct habit *habit = habit_in(inference, function);
-    list_each (call, habit->callers) {
+    list_each (call, habit_in(inference, function)->callers) {
         const struct ir_function *caller = (*call)->caller->function;
         if ((*call)->step->kind != STEP_CALL || !caller->body)
             continue;
-        if (!is_held_on(*call) ||
-            (!clause->tested && may_return_without(*call, class_of_lock(clause->subject))) ||
-            (depth < DEEPEST_WRAPPING && habit->callers.count <= 2 &&
-             is_released_later(inference, caller, clause, depth + 1)))
+        if (!passes_on(caller, (*call)->step->site))
+            return true;
+        bool is_new = !map_get(seen, caller);
+        *map_slot(seen, caller) = seen;
+        if (is_new && is_released_later(inference, caller, seen))
             return true;
     }
     return is_bare_wrapper(inference, function);
@@ -90,7 +97,7 @@ static bool is_borne_out(const struct inference *inference, const struct ir_func
         return clause->tested || is_usually_held(habit, clause->subject) ||
                is_bare_wrapper(inference, function);
     case CLAUSE_ACQUIRES:
-        return is_released_later(inference, function, clause, 0);
+        return is_released_later(inference, function, map_new(inference->arena));
     case CLAUSE_UNSHARED:
         return is_made_private(inference, function, clause->subject);
     default:
