@@ -7,7 +7,8 @@
 /* One annotation, for one declaration of DECL. */
 struct proposal {
     struct ir_decl *decl;
-    site_id site; /* Of the name in that declaration. */
+    site_id site;                /* Of the name in that declaration. */
+    const struct ir_decl *param; /* If it is for this parameter of DECL, a function pointer. */
     const char *macro;
     struct clause clause;      /* Of a guard, only SUBJECT is set, and parameter 0 is the struct. */
     struct ir_type *signature; /* Whose parameters the clause names; null for a guard. */

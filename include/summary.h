@@ -84,14 +84,21 @@ struct merge {
     term_list values;
 };
 
+/* On some path, a lock of OBJECT is made or destroyed at position AT, with no synchronisation since
+   position AFTER. */
+struct teardown {
+    term object;
+    uint32_t after, at;
+};
+
 struct routine_summary {
     LIST(struct step) steps;
     LIST(struct merge) merges;
 
     /* For trimming its callers. */
     bool is_trimmed, excludes;
-    uint32_t used_params; /* Bit N stands for parameter N. */
-    term_list torn_down;  /* If accesses are recorded: objects whose locks it makes or destroys. */
+    uint32_t used_params;            /* Bit N stands for parameter N. */
+    LIST(struct teardown) teardowns; /* Only when accesses are recorded. */
 };
 
 #endif

@@ -173,6 +173,38 @@ static void add_unshared(struct contract *contract, const struct effects *effect
         add_clause(contract, (struct clause){.kind = CLAUSE_UNSHARED, .subject = object});
 }
 
+static bool is_failure(const struct ir_function *function, const struct state *outcome)
+{
+    return type_target(function->decl->type)->kind == IR_POINTER && outcome->result &&
+           facts_imply(outcome, outcome->result, ZERO);
+}
+
+static bool owns_lock(const struct state *outcome, const struct clause *clause)
+{
+    list_each (owned, outcome->owned)
+        if (owned->status == OWNED_LOCK &&
+            term_same(as_returned(outcome, owned->lock), clause->subject))
+            return true;
+    return false;
+}
+
+static void add_teardowns(struct contract *contract, const struct ir_function *function,
+                          const struct state *outcome)
+{
+    list_each (owned, outcome->owned) {
+        /* A contract cannot say that other threads had their turn first. */
+        if (owned->status != OWNED_LOCK || (owned->is_dying && outcome->has_synchronized))
+            continue;
+        struct clause clause = {.kind = owned->is_dying ? CLAUSE_DESTROYS : CLAUSE_INITIALIZES,
+                                .subject = as_returned(outcome, owned->lock)};
+        bool is_sure = !owned->is_dying || !(clause.subject->traits & HAS_RESULT);
+        list_each (other, function->effects->outcomes)
+            is_sure &= is_failure(function, *other) || owns_lock(*other, &clause);
+        if (is_sure)
+            add_clause(contract, clause);
+    }
+}
+
 static void add_getter(struct contract *contract, const struct ir_function *function)
 {
     const struct effects *effects = function->effects;
@@ -192,6 +224,7 @@ struct contract inferred_contract(const struct ir_function *function)
     list_each (outcome, effects->outcomes) {
         add_changes(&contract, effects, *outcome, CLAUSE_RELEASES);
         add_changes(&contract, effects, *outcome, CLAUSE_ACQUIRES);
+        add_teardowns(&contract, function, *outcome);
     }
     list_each (each, effects->events) {
         const struct event *need = *each;

@@ -157,6 +157,9 @@ void own(struct solver *solver, struct state *state, struct owned owned)
         (old && old->holder && is_given_to_running_thread(state, old->holder)))
         return;
     list_push(solver->arena, &solver->torn_down, term_object(owned.subject));
+    if (solver->options->records_accesses && term_object(owned.subject)->kind != TERM_GLOBAL)
+        list_push(lasting(), &solver->summary->teardowns,
+                  {term_object(owned.subject), state->synchronized_at, solver->position});
     /* A set-up that fails half-way has shared its object no more than one that gets this far. */
     list_each (pending, state->pending)
         if (concerns(&(*pending)->event, &owned)) {
@@ -274,6 +277,7 @@ void settle_stale(struct solver *solver, struct state *state, uint32_t loop)
 void synchronize(struct solver *solver, struct state *state)
 {
     state->has_synchronized = true;
+    state->synchronized_at = solver->position;
     settle_pending(solver, state);
     memory_expose(solver, state);
 }

@@ -130,7 +130,8 @@ struct state {
     uint32_t bound_vars; /* As in struct term_node. */
     enum doubt doubt;
     const struct failure *failure;
-    uint32_t epoch; /* Changes whenever memory may have. */
+    uint32_t epoch;           /* Changes whenever memory may have. */
+    uint32_t synchronized_at; /* The position at which it last did. */
     bool may_have_spawned, has_synchronized;
     bool forgot_locals; /* OWNED overflowed, so no local counts as private by default. */
     bool is_dead;       /* These paths cannot be taken. */

@@ -71,9 +71,5 @@ void finish_summary(struct solver *solver)
 {
     list_keep(&solver->summary->steps);
 
-    if (solver->options->records_accesses)
-        list_each (object, solver->torn_down)
-            if ((*object)->kind != TERM_GLOBAL)
-                list_push(lasting(), &solver->summary->torn_down, *object);
     place_steps(solver);
 }

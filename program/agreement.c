@@ -94,6 +94,11 @@ static bool compare(const struct declaration *declaration, struct finding **find
     const struct ir_decl *routine = declaration->routine;
     const struct clause *hidden = find_unmatched(routine->contract, declaration->contract, true);
     const struct clause *invented = find_unmatched(declaration->contract, routine->contract, false);
+    /* No header can name a static lock; but callers that were recorded have met the definition. */
+    term root = hidden ? term_object(hidden->subject) : NULL;
+    if (root && root->kind == TERM_GLOBAL && !root->decl->is_public && routine->function->body &&
+        !routine->function->has_unseen_callers)
+        hidden = NULL;
     if (!hidden && !invented)
         return false;
     site_id site = declaration->use ? declaration->use : routine->site;

@@ -200,7 +200,7 @@ static void add_access(struct gatherer *gatherer, struct use model, term address
         model.excuse = EXCUSE_ATOMIC;
     else if (step->is_unchecked || (contract && contract->no_analysis))
         model.excuse = EXCUSE_UNCHECKED;
-    else if (is_private || has_to_itself(habits, model.function, address))
+    else if (is_private || has_to_itself(habits, model.function, step, address))
         model.excuse = EXCUSE_PRIVATE;
     else if (is_alone_at(habits, model.function, step))
         model.excuse = EXCUSE_ALONE;

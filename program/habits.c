@@ -147,14 +147,16 @@ bool is_alone_at(const struct habits *habits, const struct ir_function *function
     return habit_of(habits, function)->is_alone && !step->running.count;
 }
 
-bool has_to_itself(const struct habits *habits, const struct ir_function *function, term address)
+bool has_to_itself(const struct habits *habits, const struct ir_function *function,
+                   const struct step *step, term address)
 {
     term object = term_object(address);
     if (object->kind == TERM_PARAM && object->number < 32 &&
         habit_of(habits, function)->private_params >> object->number & 1)
         return true;
-    list_each (torn_down, function->summary->torn_down)
-        if (*torn_down == object)
+    list_each (teardown, function->summary->teardowns)
+        if (teardown->object == object && step->position > teardown->after &&
+            step->position <= teardown->at)
             return true;
     return false;
 }
@@ -201,7 +203,8 @@ static struct ballot ballot_of(struct habits *habits, const struct call *call)
         arena_copy(habits->arena, ballot.locks.at, ballot.locks.count * sizeof *ballot.locks.at);
     ballot.private_params = call->step->private_arguments;
     for (uint32_t i = 0; i < call->arguments.count && i < 32; i++)
-        if (call->arguments.at[i] && has_to_itself(habits, caller, call->arguments.at[i]))
+        if (call->arguments.at[i] &&
+            has_to_itself(habits, caller, call->step, call->arguments.at[i]))
             ballot.private_params |= UINT32_C(1) << i;
     ballot.is_alone = is_alone_at(habits, caller, call->step);
     ballot.is_making =

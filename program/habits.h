@@ -35,8 +35,9 @@ usual_list usual_locks_at(struct habits *habits, const struct ir_function *funct
                           const struct step *step);
 bool is_alone_at(const struct habits *habits, const struct ir_function *function,
                  const struct step *step);
-/* Whether FUNCTION has the object at ADDRESS to itself, for a reason that no one step shows. */
-bool has_to_itself(const struct habits *habits, const struct ir_function *function, term address);
+/* Whether FUNCTION has the object at ADDRESS to itself, for a reason that STEP does not show. */
+bool has_to_itself(const struct habits *habits, const struct ir_function *function,
+                   const struct step *step, term address);
 
 /* LOCK without the structs that only wrap it; and the class of that. */
 term outer_lock(term lock);

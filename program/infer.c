@@ -18,6 +18,7 @@ struct inference *inference_new(struct ir_unit *unit, struct recorded *recorded,
                                   .evidence = gather_evidence(build_call_graph(arena, unit)),
                                   .readers = map_new_by_text(arena),
                                   .users = map_new(arena),
+                                  .loners = map_new(arena),
                                   .proposed = map_new_by_text(arena)};
     return arena_copy(arena, &inference, sizeof inference);
 }
@@ -159,7 +160,8 @@ static bool propose_at(struct inference *inference, struct proposal proposal, si
     proposal.site = site;
     look_through_opacity(inference, &proposal);
     void **slot = map_slot(inference->proposed,
-                           text_format("%jx %s", (uintmax_t)site, spell_proposal(&proposal, NULL)));
+                           text_format("%jx %p %s", (uintmax_t)site, (const void *)proposal.param,
+                                       spell_proposal(&proposal, NULL)));
     if (!*slot) {
         const char *reason = why_unnameable(inference, &proposal);
         if (!reason)

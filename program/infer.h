@@ -12,7 +12,8 @@ struct inference {
     struct scribe *scribe;
     struct evidence evidence;
     struct map *readers;  /* By source file: the recorded files that read it. */
-    struct map *users;    /* The functions that use guarded data themselves. */
+    struct map *users;    /* The functions that use guarded data themselves, */
+    struct map *loners;   /* and those that do so with no lock and no other thread near. */
     struct map *proposed; /* By site and words, since a header's statics are in many files. */
 };
 

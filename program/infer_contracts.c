@@ -86,6 +86,30 @@ static bool is_made_private(const struct inference *inference, const struct ir_f
     return param->number < 32 && habit->private_params >> param->number & 1;
 }
 
+/* Whether FUNCTION uses guarded data without a lock because it has the object to itself; or calls
+   one that does. */
+static bool relies_on_privacy(const struct inference *inference, const struct ir_function *function)
+{
+    list_each (step, function->summary->steps) {
+        struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
+        if (callee && callee->body && !step->held.count && map_get(inference->users, callee) &&
+            habit_in(inference, callee)->locks.count)
+            return true;
+    }
+    return map_get(inference->loners, function);
+}
+
+/* That a lock is new, or done with, matters only to a caller that then goes without it. */
+static bool is_relied_on(const struct inference *inference, const struct ir_function *function)
+{
+    list_each (call, habit_in(inference, function)->callers) {
+        const struct ir_function *caller = (*call)->caller->function;
+        if (caller->body && caller->file != function->file && relies_on_privacy(inference, caller))
+            return true;
+    }
+    return false;
+}
+
 static bool is_borne_out(const struct inference *inference, const struct ir_function *function,
                          const struct clause *clause)
 {
@@ -98,6 +122,9 @@ static bool is_borne_out(const struct inference *inference, const struct ir_func
                is_bare_wrapper(inference, function);
     case CLAUSE_ACQUIRES:
         return is_released_later(inference, function, map_new(inference->arena));
+    case CLAUSE_INITIALIZES:
+    case CLAUSE_DESTROYS:
+        return is_relied_on(inference, function);
     case CLAUSE_UNSHARED:
         return is_made_private(inference, function, clause->subject);
     default:
@@ -135,6 +162,10 @@ static const char *macro_for(struct clause *clause)
         return is_shared ? "RT_ASSERTS_SHARED" : "RT_ASSERTS";
     case CLAUSE_RETURNS:
         return "RT_RETURNS_LOCK";
+    case CLAUSE_INITIALIZES:
+        return "RT_INITIALIZES";
+    case CLAUSE_DESTROYS:
+        return "RT_DESTROYS";
     default:
         return "RT_UNSHARED";
     }
@@ -153,10 +184,12 @@ static term undo_cast(term shape, void *signature)
                : NULL;
 }
 
+/* CLAUSE is FUNCTION's, and goes on DECL, or on its PARAM if that is not null. */
 static bool propose_clause(struct inference *inference, struct ir_decl *decl,
-                           const struct ir_function *function, struct clause clause)
+                           const struct ir_decl *param, const struct ir_function *function,
+                           struct clause clause)
 {
-    struct proposal proposal = {decl, decl->site, NULL, clause, function->decl->type};
+    struct proposal proposal = {decl, decl->site, param, NULL, clause, function->decl->type};
     bool is_inexpressible = clause.tested == clause.subject;
     proposal.clause.subject = term_rewrite(clause.subject, undo_cast, proposal.signature);
     if (is_inexpressible)
@@ -215,13 +248,20 @@ void seed_contract(struct inference *inference, struct ir_function *function)
     }
 }
 
-/* The field or global that CALL goes through, if it has no contract yet. */
+/* The field, global or parameter that CALL goes through, if it has no contract yet. Within one
+   file, the checker follows a callback without one. */
 static struct ir_decl *bare_pointer_of(const struct call *call)
 {
+    const struct ir_function *caller = call->caller->function;
     term pointer = term_bare(call->step->target);
     struct ir_decl *decl = pointer->kind == TERM_LOAD ? term_decl(pointer->left) : NULL;
+    if (decl && decl->kind != IR_FIELD && decl->kind != IR_GLOBAL)
+        return NULL;
+    if (pointer->kind == TERM_PARAM && caller->body &&
+        pointer->number < caller->body->params.count && caller->decl->is_public &&
+        caller->file != call->callee->function->file)
+        decl = caller->body->params.at[pointer->number];
     return call->step->kind == STEP_CALL && decl && decl->name && !decl->contract &&
-                   (decl->kind == IR_FIELD || decl->kind == IR_GLOBAL) &&
                    !type_element(decl->type)->alias
                ? decl
                : NULL;
@@ -242,9 +282,11 @@ bool infer_pointer_contracts(struct inference *inference, struct ir_function *fu
         struct ir_decl *pointer = inferred.clauses.count ? bare_pointer_of(*call) : NULL;
         if (!pointer || !is_in_sources(inference, pointer->site))
             continue;
+        struct ir_decl *param = pointer->kind == IR_PARAM ? pointer : NULL;
         list_each (clause, inferred.clauses) {
             if (!may_go_on_pointer(inference, function, clause) ||
-                !propose_clause(inference, pointer, function, *clause))
+                !propose_clause(inference, param ? (*call)->caller->function->decl : pointer, param,
+                                function, *clause))
                 continue;
             if (!pointer->contract)
                 pointer->contract = NEW(lasting(), struct contract);
@@ -265,5 +307,5 @@ void infer_contract(struct inference *inference, struct ir_function *function,
         return;
     list_each (clause, inferred.clauses)
         if (!is_declared(decl->contract, clause) && is_borne_out(inference, function, clause))
-            propose_clause(inference, decl, function, *clause);
+            propose_clause(inference, decl, NULL, function, *clause);
 }

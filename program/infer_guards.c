@@ -224,6 +224,15 @@ static void guard_bit_fields(struct judge *judge, struct datum *datum, struct gu
     }
 }
 
+static void note_user(struct inference *inference, struct use *use)
+{
+    *map_slot(inference->users, use->function) = use;
+    if (!use->covers.count && term_decl(use->address) &&
+        term_decl(use->address)->kind == IR_FIELD &&
+        (use->excuse == EXCUSE_ALONE || use->excuse == EXCUSE_PRIVATE))
+        *map_slot(inference->loners, use->function) = use;
+}
+
 void infer_guards(struct inference *inference)
 {
     struct judge judge = {inference, map_new(inference->arena), map_new(inference->arena)};
@@ -240,7 +249,7 @@ void infer_guards(struct inference *inference)
         else if (guard && propose(inference, proposal_for(datum, guard)))
             adopt(datum, guard);
         list_each (use, datum->uses)
-            *map_slot(inference->users, (*use)->function) = *use;
+            note_user(inference, *use);
     }
     /* The checker remembers which structs have no guards. */
     list_each (record, inference->recorded->records)

@@ -160,7 +160,7 @@ static void tell_outcome(struct patch *patch, uint32_t file_count)
         left_out.count ? text_format("; %u could not be placed", left_out.count) : "";
     if (file_count)
         inform(0, "the patch adds %s and %s to %s%s", counted(patch->guards, "guard"),
-               counted(patch->clauses, "contract"), counted(file_count, "file"), rest);
+               counted(patch->clauses, "contract clause"), counted(file_count, "file"), rest);
     else
         inform(0, "nothing to add%s", rest);
 }

@@ -208,12 +208,50 @@ static bool name_params(struct patched_file *file, const struct proposal *propos
     return true;
 }
 
+/* Narrows a function's DECLARATOR to that of its parameter NUMBER, which is `(*name)(...)`. */
+static bool enter_param(const struct patched_file *file, struct declarator *declarator,
+                        int64_t number)
+{
+    uint32_t at = declarator->params;
+    for (; at && number && sign_at(file, at = find_sign(file, at + 1, ",")) == ','; number--)
+        continue;
+    at = at && !number ? find_sign(file, at + 1, ",(") : 0;
+    if (!at || sign_at(file, at) != '(' || sign_at(file, at + 1) != '*' ||
+        sign_at(file, closing(file, at) + 1) != '(')
+        return false;
+    declarator->params = closing(file, at) + 1;
+    declarator->last = closing(file, declarator->params);
+    return true;
+}
+
+/* A second lock joins the annotation before it, if that is of the same kind. */
+static void insert_annotation(struct patched_file *file, uint32_t after,
+                              const struct proposal *proposal, const char *text)
+{
+    enum { LOOK_BACK = 8 };
+    size_t opening = strlen(proposal->macro) + 1;
+    bool takes_list = proposal->signature && !proposal->clause.tested;
+    for (uint32_t i = file->insertions.count;
+         takes_list && i-- > 0 && file->insertions.count - i <= LOOK_BACK;) {
+        struct insertion *other = &file->insertions.at[i];
+        if (other->offset == file->tokens.at[after].end &&
+            strncmp(other->text + 1, text, opening) == 0) {
+            other->text =
+                text_format("%.*s, %s", (int)strlen(other->text) - 1, other->text, text + opening);
+            return;
+        }
+    }
+    insert(file, after, text_format(" %s", text));
+}
+
 const char *place_proposal(struct patched_file *file, const struct proposal *proposal,
                            bool is_meant)
 {
     struct declarator declarator;
     const char *reason = find_declarator(file, proposal, &declarator);
     const char **names = NULL;
+    if (!reason && proposal->param && !enter_param(file, &declarator, proposal->param->number))
+        reason = "the type of its callback is not spelt out";
     if (!reason && proposal->signature) {
         names = NEW_ARRAY(lasting(), const char *, type_members(proposal->signature).count);
         if (!name_params(file, proposal, declarator.params, names, false))
@@ -222,7 +260,7 @@ const char *place_proposal(struct patched_file *file, const struct proposal *pro
             name_params(file, proposal, declarator.params, names, is_meant);
     }
     if (!reason && is_meant)
-        insert(file, declarator.last, text_format(" %s", spell_proposal(proposal, names)));
+        insert_annotation(file, declarator.last, proposal, spell_proposal(proposal, names));
     return reason;
 }
 
