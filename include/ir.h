@@ -231,6 +231,9 @@ struct ir_insn {
     bool is_unchecked; /* Inside RT_UNCHECKED. */
     bool is_atomic;
     bool is_volatile; /* A read that may give another value each time. */
+    bool has_result;
+    bool
+        passes_annotated; /* In an outline: a call whose arguments may point into annotated data. */
     uint32_t var;
     site_id site;
     term address, value;
@@ -275,6 +278,10 @@ struct ir_body {
     LIST(struct ir_var) vars;
     decl_list params; /* As the definition names them. */
     site_id end;      /* The closing brace. */
+    /* It has only the calls, the accesses that may be to annotated data, and the tests of numbers
+       that are parameters. The host makes one only if no pointer to annotated data, or to a
+       function or lock, goes anywhere but into a call. */
+    bool is_outline;
 };
 
 /* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
@@ -289,11 +296,15 @@ struct setting {
 };
 typedef LIST(struct setting) setting_list;
 
+/* How closely the checker looks: see plugin/detail.c. */
+enum detail { DETAIL_NONE, DETAIL_OUTLINE, DETAIL_BODY, DETAIL_CALLEES };
+
 struct ir_function {
     struct ir_decl *decl;
     struct ir_body *body;    /* Null if not in view. */
     decl_list mentions;      /* The routines that it calls or takes the address of. */
     bool is_pure, allocates; /* As its attributes say. */
+    bool is_builtin;         /* One that the compiler knows, and the program does not define. */
     bool is_address_taken;
     bool is_inline_only; /* Public, but this body is for this file's calls alone. */
     bool runs_unseen;    /* A constructor, or marked `used`: it has callers that we cannot see. */
@@ -304,15 +315,17 @@ struct ir_function {
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */
 
-    struct ir_function *mentioned_by; /* The host's memo, while it lists MENTIONS. */
+    void *origin;                 /* The host's own. */
+    struct ir_body *mentioned_in; /* The host's memo, while it lists MENTIONS. */
 
     /* The checker's own. */
-    const struct ir_function *last_caller;
+    struct routine_summary *last_caller;
     struct step *last_call;
     bool is_recognized; /* KNOWN has been looked up. */
     const struct known_function *known;
     struct effects *effects;
     const struct effects *known_effects;
+    enum detail solved_in;
     uint32_t index;
 };
 
@@ -355,6 +368,8 @@ struct ir_unit {
     struct place (*locate)(site_id site);
     /* Every variable declared at file scope, for names used before their declaration. */
     decl_list (*file_scope)(void);
+    /* Replaces an outline with the whole body. Null if the host makes no outlines. */
+    void (*lower_in_full)(struct ir_function *function);
 };
 
 #endif

@@ -284,7 +284,7 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
         walk_extent(&walk, touch);
     if (root && root->kind == TERM_VAR && root->number < solver->body->vars.count && !root->left)
         root = solver->flow.vars[root->number].walks_from;
-    if (root && root->kind == TERM_PARAM)
+    if (root && root->kind == TERM_PARAM && solver->detail == DETAIL_CALLEES)
         export_touch(solver, state, touch, root);
 }
 
@@ -325,7 +325,7 @@ static void run_write(struct solver *solver, struct state *state, term address)
     if (insn->type && type_is_lock(insn->type) && term_bare(address)->kind == TERM_FIELD)
         own_lock(solver, state, address, false);
     if (insn->type && (type_is_record(insn->type) || insn->type->kind == IR_ARRAY)) {
-        if (solver->flow.concerns_locks || state->cells.count)
+        if (follows_memory(solver, state))
             memory_write_region(solver, state, address, insn->type->size, value);
         return;
     }
@@ -340,6 +340,8 @@ static void run_write(struct solver *solver, struct state *state, term address)
                                .data = address,
                                .function = solver->function,
                                .site = insn->site};
+        if (solver->detail < DETAIL_CALLEES && !is_local && lies_in_guarded_data(value))
+            need_detail(solver, DETAIL_CALLEES);
         record_store(solver, state, address, value);
         judge(solver, state, &escape);
     }
@@ -371,6 +373,8 @@ void run_access(struct solver *solver, struct state *state)
         is_updated(solver, insn))
         touch.purpose = FOR_WRITE;
     judge(solver, state, &touch);
+    if (solver->detail == DETAIL_OUTLINE)
+        return;
     if (writes)
         run_write(solver, state, address);
     else if (insn->is_volatile && term_object(address)->kind != TERM_LOCAL)

@@ -3,6 +3,8 @@
    for each outcome that the facts allow. */
 #include "typing.h"
 
+#include <string.h>
+
 enum { MOST_CALLBACK_DEPTH = 4 };
 
 struct importer {
@@ -167,10 +169,13 @@ void apply_events(struct solver *solver, struct state *state, const struct call 
                   const struct effects *effects)
 {
     solver->fuel -= effects->events.count / 4;
-    for (int escapes = 0; escapes < 2; escapes++)
+    bool is_outline = solver->detail == DETAIL_OUTLINE,
+         minds_touches = !is_outline || solver->flow.vars[call->var].passes_guarded;
+    for (int escapes = 0; escapes < 2 - is_outline; escapes++)
         for (uint32_t i = 0; i < effects->events.count; i++) {
             struct event *event = effects->events.at[i];
-            if ((event->kind == EVENT_ESCAPE) == escapes)
+            if ((event->kind == EVENT_ESCAPE) == escapes &&
+                (event->kind != EVENT_TOUCH || minds_touches))
                 apply_event(solver, state, call, event);
         }
 }
@@ -234,6 +239,11 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
                     import_hold(call, is_from_body ? before : state, hold, is_from_body));
     list_each (cell, outcome->cells) {
         term value = import_term(call, before, cell->value);
+        if (solver->detail == DETAIL_OUTLINE) {
+            if (lies_in_guarded_data(value))
+                need_detail(solver, DETAIL_BODY);
+            continue;
+        }
         memory_write(solver, state, import_term(call, before, cell->address), value, true);
         list_edit(solver->arena, &state->cells, state->cells.count - 1)->is_decisive =
             cell->is_decisive;
@@ -370,7 +380,8 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
     if (call->routine || call->signature)
         check_function_arguments(solver, call);
     apply_events(solver, state, call, effects);
-    if (!effects->describes_memory)
+    if (!effects->describes_memory &&
+        (solver->detail > DETAIL_OUTLINE || solver->flow.vars[call->var].passes_guarded))
         pass_to_unseen(solver, state, call, effects);
     else if (!effects->is_pure)
         memory_expose(solver, state);
@@ -383,6 +394,28 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
         else if (solver->flow.vars[call->var].last_use && gives_stable_result(call, effects))
             bind_pure_result(solver, after->at[i], call);
     }
+}
+
+/* In an outline, most calls have nothing to do with locks or guarded data. */
+static bool pass_over(struct solver *solver, struct state *state, struct call *call)
+{
+    const struct var_flow *flow = &solver->flow.vars[call->var];
+    struct ir_function *function =
+        call->callee->kind == TERM_GLOBAL ? call->callee->decl->function : NULL;
+    if (solver->detail != DETAIL_OUTLINE || !function || flow->passes_guarded || flow->is_key ||
+        (function->known && function->known->role != KNOWN_FREE &&
+         function->known->role != KNOWN_ALLOCATE && !strchr("Aa-", *function->known->arguments)))
+        return false;
+    const struct effects *effects = effects_of_function(function);
+    if (effects->concerns_locks || effects->tears_down || effects->has_demands ||
+        effects->outcomes.count != 1 ||
+        (function->known && function->known->role == KNOWN_SYNCHRONIZE))
+        return false;
+    call->routine = function->decl;
+    state->has_synchronized |= effects->outcomes.at[0]->has_synchronized;
+    if (!function->known)
+        record_plain_call(solver, state, call);
+    return true;
 }
 
 void run_call(struct solver *solver, struct state *state, state_list *after)
@@ -398,6 +431,10 @@ void run_call(struct solver *solver, struct state *state, state_list *after)
         term argument = evaluate(state, insn->arguments.at[i]);
         if (argument != insn->arguments.at[i])
             *list_edit(solver->arena, &call.arguments, i) = argument;
+    }
+    if (pass_over(solver, state, &call)) {
+        list_push(solver->arena, after, state);
+        return;
     }
     uint32_t first = after->count;
     make_call(solver, state, &call, after);

@@ -1,18 +1,7 @@
 /* The checker's table of contents: read the annotations, solve the functions callees first, and
    then blame the functions whose addresses went where their needs are not met. */
+#include "schedule.h"
 #include "typing.h"
-
-enum { MOST_ROUNDS = 64 };
-
-struct checker {
-    struct ir_unit *unit;
-    const struct check_options *options;
-    struct arena *arena;        /* For the whole check. */
-    struct arena *scratch;      /* For one function. */
-    struct ir_function **order; /* Callees first. */
-    struct components components;
-    struct verdict *verdicts; /* By function, and one more for the unit. */
-};
 
 static void recognize(struct ir_function *function)
 {
@@ -66,99 +55,6 @@ static void find_entries(struct checker *checker)
             list_each (routine, (*each)->mentions)
                 if ((*routine)->function->body)
                     is_reached[components->of_node[(*routine)->function->index]] = true;
-    }
-}
-
-/* Changes when a round of solving has learnt something that callers could notice. */
-static uint64_t fingerprint(const struct effects *effects)
-{
-    uint64_t print =
-        effects->events.count + (effects->bound ? effects->bound->agreements.count : 0);
-    list_each (event, effects->events)
-        print += (*event)->conditions.count << 8;
-    list_each (outcome, effects->outcomes)
-        print += (uint64_t)(1 + 3 * (*outcome)->holds.count + 7 * (*outcome)->released.count +
-                            11 * (*outcome)->facts.count +
-                            13 * ((*outcome)->result && is_nameable((*outcome)->result)) +
-                            17 * !!(*outcome)->threads.count)
-                 << 24;
-    return print;
-}
-
-static bool solve(struct checker *checker, struct ir_function *function)
-{
-    uint64_t before = function->effects ? fingerprint(function->effects) : 0;
-    solve_function(function, checker->options, checker->scratch,
-                   &checker->verdicts[function->index]);
-    arena_clear(checker->scratch);
-    return fingerprint(function->effects) != before;
-}
-
-static bool mentions_any(const struct ir_function *function, const uint32_t *changed_at,
-                         uint32_t since)
-{
-    list_each (routine, function->mentions)
-        if ((*routine)->function->body && changed_at[(*routine)->function->index] >= since)
-            return true;
-    return false;
-}
-
-/* Functions that call each other start as if they never returned, and grow from there. */
-static void solve_recursive(struct checker *checker, struct ir_function **functions, uint32_t count,
-                            uint32_t *changed_at)
-{
-    uint32_t *solved_at = NEW_ARRAY(checker->arena, uint32_t, count), clock = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (!contract_is_complete(contract_of(functions[i]->decl)))
-            functions[i]->effects = arena_copy(
-                lasting(), &(struct effects){.is_from_body = true, .describes_memory = true},
-                sizeof(struct effects));
-    struct ir_function *unsettled = NULL;
-    for (unsigned round = 0; round < MOST_ROUNDS && (unsettled || !round); round++) {
-        unsettled = NULL;
-        for (uint32_t i = 0; i < count; i++) {
-            if (round && !mentions_any(functions[i], changed_at, solved_at[i]))
-                continue;
-            solved_at[i] = ++clock;
-            if (solve(checker, functions[i]) || !round) {
-                changed_at[functions[i]->index] = clock;
-                unsettled = functions[i];
-            }
-        }
-    }
-    for (uint32_t i = 0; i < count; i++)
-        changed_at[functions[i]->index] = 0;
-    finding_list made = {0};
-    if (unsettled && unsettled->effects->concerns_locks)
-        verdict_add(&checker->verdicts[unsettled->index],
-                    finding_add(&made, TAG_LIMIT, unsettled->decl->site,
-                                "the contract of the recursive '%s' could not be inferred",
-                                unsettled->decl->name),
-                    NULL);
-}
-
-static bool mentions_itself(const struct ir_function *function)
-{
-    list_each (routine, function->mentions)
-        if ((*routine)->function == function)
-            return true;
-    return false;
-}
-
-static void solve_all(struct checker *checker)
-{
-    const struct components *components = &checker->components;
-    uint32_t *changed_at = NEW_ARRAY(checker->arena, uint32_t, checker->unit->functions.count);
-    for (uint32_t c = 0; c < components->count; c++) {
-        struct ir_function **functions = checker->order + components->first[c];
-        uint32_t count = components->first[c + 1] - components->first[c];
-        if (count > 1 || mentions_itself(*functions))
-            solve_recursive(checker, functions, count, changed_at);
-        else
-            solve(checker, *functions);
-        if (checker->options->show_progress)
-            checker->options->show_progress(components->first[c + 1],
-                                            checker->unit->functions.count);
     }
 }
 
@@ -295,9 +191,7 @@ void check_unit(struct ir_unit *unit, const struct check_options *options, findi
     collect(&checker, findings);
     finish_typing(checker.scratch);
     check_usual_locks(checker.arena, checker.verdicts, count, findings);
-    for (uint32_t i = 0; i < count; i++)
-        (options->records_accesses || options->whole_program ? find_merges : trim_summary)(
-            checker.scratch, checker.order[i]);
+
     arena_free(checker.scratch);
     arena_free(checker.arena);
 }

@@ -20,6 +20,7 @@ static uint32_t params_in(term shape)
 void effects_note_event(struct effects *effects, struct event *event)
 {
     list_push(lasting(), &effects->events, event);
+    effects->has_demands |= event->kind == EVENT_UNSHARED;
     if (event->kind <= EVENT_EXCLUDE) {
         effects->concerns_locks = true;
         effects->lock_params |= params_in(event->subject);

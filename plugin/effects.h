@@ -74,14 +74,29 @@ struct effects {
     state_list outcomes;           /* None if it never returns. */
     uint32_t lock_params;          /* Bit N: parameter N helps to name a lock. */
     bool concerns_locks;           /* It takes, needs or excludes one. */
-    bool tears_down;               /* It sets up or destroys one. */
-    bool is_from_body;             /* Its touches and escapes are known. */
+    bool has_demands;              /* Of its arguments, other than for locks. */
+    bool hands_out_guarded;        /* It returns or stores a pointer into guarded data. */
+
+    bool tears_down;       /* It sets up or destroys one. */
+    bool is_from_body;     /* Its touches and escapes are known. */
     bool describes_memory; /* Its outcomes come from the body too, and not from a contract. */
     bool is_pure;          /* It changes nothing. */
     bool is_inferred;      /* Its needs are its callers' to meet. */
     bool use_is_accounted; /* Its address has been followed to a call or a pointer. */
     bool leak_is_reported;
 };
+
+/* Whether it surely returns, with the locks that it was called with. */
+static inline bool is_neutral(const struct effects *effects)
+{
+    const struct state *only = effects->outcomes.count == 1 ? effects->outcomes.at[0] : NULL;
+    if (!only || only->released.count)
+        return false;
+    list_each (hold, only->holds)
+        if (!hold->from_caller)
+            return false;
+    return true;
+}
 
 /* contract.c */
 const struct effects *contract_effects(struct contract *contract);

@@ -92,7 +92,8 @@ static void widen(struct event *old, const struct state *state, const struct eve
 
 void export_event(struct solver *solver, struct state *state, const struct event *event)
 {
-    if (state->doubt == DOUBT_UNNOTICED || solver->is_muted)
+    if (state->doubt == DOUBT_UNNOTICED || solver->is_muted ||
+        (solver->detail < DETAIL_CALLEES && event->kind > EVENT_EXCLUDE))
         return;
     struct event exported = *event;
     keep_context(state, &exported);
@@ -215,7 +216,10 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
             need->inner->is_met = true;
         return;
     }
-    if (is_muted(solver, state) || needs_no_lock(solver, state, need) ||
+    if (is_muted(solver, state))
+        return;
+    need_detail(solver, DETAIL_CALLEES);
+    if (solver->shortfall->detail || needs_no_lock(solver, state, need) ||
         (need->data && need->owner && facts_imply(state, term_object(need->owner), ZERO)))
         return;
     if (need->subject && need->subject->traits & HAS_GHOST && settle_ghost(solver, state, need))
@@ -285,6 +289,8 @@ void judge(struct solver *solver, struct state *state, struct event *event)
         state->is_dead |= !is_optional && (!event->inner || !event->inner->function);
         return;
     }
+    if (solver->detail < DETAIL_CALLEES && event->kind <= EVENT_UNSHARED)
+        check_detail_for(solver, state, event);
     switch (event->kind) {
     case EVENT_NEED:
         judge_need(solver, state, event);
@@ -300,7 +306,8 @@ void judge(struct solver *solver, struct state *state, struct event *event)
         judge_touch(solver, state, event);
         break;
     case EVENT_ESCAPE:
-        judge_escape(solver, state, event);
+        if (solver->detail > DETAIL_OUTLINE)
+            judge_escape(solver, state, event);
         break;
     case EVENT_CALLBACK:
         judge_callback(solver, state, event);

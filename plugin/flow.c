@@ -78,13 +78,13 @@ static void study_call(struct solver *solver, const struct ir_insn *call, uint32
     const struct effects *effects = effects_of_callee(call->address, call->type);
     solver->flow.concerns_locks |= effects->concerns_locks;
     solver->flow.tears_down |= effects->tears_down;
+    solver->flow.may_branch_locks |= !is_neutral(effects);
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
         bool is_key = i < 32 && effects->lock_params >> i & 1;
-        if (argument && !solver->flow.concerns_locks && lies_in_guarded_data(argument))
-            solver->flow.concerns_locks = true;
         use_term(solver, argument, block, is_key ? USE_KEY : USE_PLAIN);
     }
+    study_detail(solver, call, effects);
 }
 
 static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32_t block)
@@ -139,6 +139,7 @@ void study_flow(struct solver *solver)
     for (uint32_t b = count; b-- > 0;) {
         const struct ir_block *block = &body->blocks.at[b];
         use_term(solver, block->value, b, block->returns ? USE_RETURNED : USE_TESTED);
+        flow->may_branch_locks |= block->value && !block->returns;
         study_moves(solver, b);
         for (uint32_t i = block->insns.count; i-- > 0;)
             study_insn(solver, &block->insns.at[i], b);

@@ -86,7 +86,7 @@ static void pass_argument(struct solver *solver, struct state *state, const stru
         if (!(param && contract_of(param)) && may_keep(call, effects, argument, index))
             escape(solver, state, call, argument, FOR_CALL, NULL);
     }
-    if ((writes || !param) && !is_untouched && (solver->flow.concerns_locks || state->cells.count))
+    if ((writes || !param) && !is_untouched && follows_memory(solver, state))
         memory_clobber(solver, state, argument, effects->concerns_locks);
 }
 
@@ -123,8 +123,7 @@ static void pass_known_argument(struct solver *solver, struct state *state, cons
         touch_argument(solver, state, call, touch);
     if (letter == 'v')
         escape(solver, state, call, argument, FOR_WRITE, call->arguments.at[0]);
-    if (touch.purpose != FOR_WRITE || known->role == KNOWN_FREE ||
-        !(solver->flow.concerns_locks || state->cells.count))
+    if (touch.purpose != FOR_WRITE || known->role == KNOWN_FREE || !follows_memory(solver, state))
         return;
     term source = known_argument(known, call->arguments, 'R');
     if (letter == 'W' && (touch.size || term_object(argument)->kind == TERM_LOCAL))

@@ -119,10 +119,24 @@ static void summarize_body(struct solver *solver)
             outcome->holds.count || outcome->threads.count || outcome->joined.count;
         list_each (owned, outcome->owned)
             effects->tears_down |= !owned->is_allocated && is_nameable(owned->subject);
+        effects->hands_out_guarded |= outcome->result && lies_in_guarded_data(outcome->result);
+        list_each (cell, outcome->cells)
+            effects->hands_out_guarded |= lies_in_guarded_data(cell->value);
         list_push(lasting(), &effects->outcomes, state_keep(outcome));
     }
     effects->describes_memory = true;
     effects->is_pure = !solver->has_side_effects;
+}
+
+/* Short of full detail, a function is known to keep its caller's locks, and no more. */
+static void summarize_briefly(struct solver *solver)
+{
+    static struct state plain, synchronizing = {.has_synchronized = true};
+    static struct state *outcomes[] = {&plain, &synchronizing};
+    bool synchronizes = false;
+    list_each (exit, solver->exits)
+        synchronizes |= (*exit)->has_synchronized;
+    solver->effects->outcomes = (state_list){&outcomes[synchronizes], solver->exits.count != 0, 0};
 }
 
 static bool says_what_happens(const struct effects *declared)
@@ -159,13 +173,15 @@ void make_outcomes(struct solver *solver)
         if (!is_declared)
             effects_note_event(effects, *event);
     }
-    effects->is_from_body = true;
+    effects->is_from_body = solver->detail == DETAIL_CALLEES;
     effects->is_inferred = solver->infers;
     effects->concerns_locks |= declared->concerns_locks;
     effects->tears_down = declared->tears_down;
     effects->lock_params |= declared->lock_params;
     if (says_what_happens(declared))
         effects->outcomes = declared->outcomes;
-    else
+    else if (effects->is_from_body)
         summarize_body(solver);
+    else
+        summarize_briefly(solver);
 }

@@ -130,6 +130,18 @@ static void run_insn(struct solver *solver, state_list *states, state_list *spar
     *spare = before;
 }
 
+static void run_insns(struct solver *solver, const struct ir_block *block, state_list *states,
+                      state_list *spare)
+{
+    solver->position = solver->flow.blocks[solver->block].position;
+    for (uint32_t i = 0; i < block->insns.count && states->count && !solver->limit; i++) {
+        solver->insn = &block->insns.at[i];
+        run_insn(solver, states, spare);
+        solver->position++;
+    }
+    solver->insn = NULL;
+}
+
 static void run_block(struct solver *solver, state_list *states, state_list *spare)
 {
     const struct ir_block *block = &solver->body->blocks.at[solver->block];
@@ -145,13 +157,7 @@ static void run_block(struct solver *solver, state_list *states, state_list *spa
         }
     if (!keeps)
         waiting->count = 0;
-    solver->position = solver->flow.blocks[solver->block].position;
-    for (uint32_t i = 0; i < block->insns.count && states->count && !solver->limit; i++) {
-        solver->insn = &block->insns.at[i];
-        run_insn(solver, states, spare);
-        solver->position++;
-    }
-    solver->insn = NULL;
+    run_insns(solver, block, states, spare);
     list_each (state, *states)
         if (block->returns)
             run_return(solver, *state, block);
@@ -163,13 +169,38 @@ static void run_to_fixed_point(struct solver *solver)
 {
     state_list states = {0}, spare = {0};
     make_entry_states(solver, &solver->waiting[0]);
-    for (solver->block = 0; solver->block < solver->body->blocks.count && !solver->limit;
+    for (solver->block = 0;
+         solver->block < solver->body->blocks.count && !solver->limit && !solver->shortfall->detail;
          solver->block = solver->resume) {
         solver->resume = solver->block + 1;
         if (solver->waiting[solver->block].count)
             run_block(solver, &states, &spare);
         if (solver->fuel < 0)
             hit_limit(solver, "it has too many paths with different locks");
+    }
+    solver->block = solver->body->blocks.count - 1;
+}
+
+/* In an outline where no call changes the locks, one state serves for every block. */
+static bool is_uniform(const struct solver *solver)
+{
+    return solver->detail == DETAIL_OUTLINE && !solver->flow.may_branch_locks &&
+           contract_effects(solver->contract)->outcomes.count == 1;
+}
+
+static void run_uniformly(struct solver *solver)
+{
+    state_list states = {0}, spare = {0};
+    make_entry_states(solver, &states);
+    for (solver->block = 0;
+         solver->block < solver->body->blocks.count && !solver->shortfall->detail;
+         solver->block++) {
+        const struct ir_block *block = &solver->body->blocks.at[solver->block];
+        run_insns(solver, block, &states, &spare);
+        if (states.count != 1)
+            need_detail(solver, DETAIL_BODY);
+        else if (block->returns)
+            run_return(solver, state_copy(solver->arena, states.at[0]), block);
     }
     solver->block = solver->body->blocks.count - 1;
 }
@@ -185,7 +216,14 @@ static struct solver run(struct solver *setup)
         solver.summary = NEW(lasting(), struct routine_summary);
         solver.verdict = NEW(solver.arena, struct verdict);
         solver.is_ambiguous = false;
-        run_to_fixed_point(&solver);
+        if (is_uniform(&solver))
+            run_uniformly(&solver);
+        else
+            run_to_fixed_point(&solver);
+        if (solver.sweeps.count)
+            need_detail(&solver, DETAIL_CALLEES);
+        if (solver.shortfall->detail)
+            return solver;
         if (!solver.limit && confirm_sweeps(&solver)) {
             setup->sweeps = solver.sweeps;
             if (reruns < MOST_RERUNS)
@@ -204,7 +242,7 @@ static struct solver run(struct solver *setup)
 
 static bool deserves_care(const struct solver *solver)
 {
-    if (solver->limit)
+    if (solver->limit || solver->detail < DETAIL_CALLEES)
         return false;
     if (solver->verdict->findings.count || solver->is_ambiguous)
         return true;
@@ -227,7 +265,7 @@ static bool may_infer(const struct ir_function *function, const struct check_opt
 }
 
 void solve_function(struct ir_function *function, const struct check_options *options,
-                    struct arena *arena, struct verdict *verdict)
+                    struct arena *arena, struct verdict *verdict, struct shortfall *shortfall)
 {
     struct contract *contract = contract_of(function->decl);
     struct solver setup = {
@@ -236,6 +274,10 @@ void solve_function(struct ir_function *function, const struct check_options *op
         .body = function->body,
         .contract = contract,
         .arena = arena,
+        .detail = function->solved_in == DETAIL_OUTLINE && !function->body->is_outline
+                      ? DETAIL_BODY
+                      : function->solved_in,
+        .shortfall = shortfall,
         .infers = may_infer(function, options),
         .is_main = function->decl->is_public && strcmp(function->decl->name, "main") == 0,
         .is_muted = (contract && contract->no_analysis) ||
@@ -243,9 +285,16 @@ void solve_function(struct ir_function *function, const struct check_options *op
     };
     for (uint32_t i = 0; i < setup.body->params.count; i++)
         list_push(arena, &setup.params, term_named(term_param(i), setup.body->params.at[i]));
+    if (setup.is_main || contract_effects(contract)->has_demands)
+        need_detail(&setup, DETAIL_CALLEES);
     study_flow(&setup);
+    if (shortfall->detail || shortfall->callees.count)
+        return;
     type_function(&setup);
     struct solver solver = run(&setup);
+    review_detail(&solver);
+    if (shortfall->detail)
+        return;
     if (deserves_care(&solver)) {
         setup.is_careful = true;
         setup.is_ambiguous = solver.is_ambiguous || solver.effects->outcomes.count > 1;

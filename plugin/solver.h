@@ -20,9 +20,10 @@ enum { MOST_CELLS = 24, MOST_OWNED = 32, MOST_LAPSES = 12 };
 struct var_flow {
     uint32_t last_use;
     bool is_read, is_tested, is_returned;
-    bool is_key;     /* It helps to name a lock, so its values are kept apart. */
-    term walks_from; /* The parameter at which this pointer starts to walk over an array. */
-    bool counts;     /* It is computed by arithmetic, and so may take endless values. */
+    bool passes_guarded; /* The call that defines it is given something that must be judged. */
+    bool is_key;         /* It helps to name a lock, so its values are kept apart. */
+    term walks_from;     /* The parameter at which this pointer starts to walk over an array. */
+    bool counts;         /* It is computed by arithmetic, and so may take endless values. */
 };
 
 struct block_flow {
@@ -41,6 +42,7 @@ struct flow {
     struct block_flow *blocks;
     uint32_t size;
     bool concerns_locks, tears_down;
+    bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 
 /* ---- The solver's own state ---- */
@@ -67,6 +69,12 @@ struct sweep {
 
 typedef LIST(uint32_t) index_list;
 
+/* What an attempt to solve a function lacked. */
+struct shortfall {
+    enum detail detail;
+    LIST(struct ir_function *) callees; /* These are wanted in full detail first. */
+};
+
 struct solver {
     const struct check_options *options;
     struct ir_function *function;
@@ -74,6 +82,8 @@ struct solver {
     struct contract *contract;
     struct arena *arena;
     struct flow flow;
+    enum detail detail;
+    struct shortfall *shortfall;
     bool infers; /* Unmet needs go to the callers. */
     bool is_main;
     bool is_careful; /* Keeps more states apart: used once a quick run has found a fault. */
@@ -141,12 +151,24 @@ struct contract *contract_of_pointer(term pointer, struct ir_type *signature);
 
 /* solve.c */
 void solve_function(struct ir_function *function, const struct check_options *options,
-                    struct arena *arena, struct verdict *verdict);
+                    struct arena *arena, struct verdict *verdict, struct shortfall *shortfall);
 void hit_limit(struct solver *solver, const char *limit);
 static inline bool is_muted(const struct solver *solver, const struct state *state)
 {
     return solver->is_muted || state->doubt == DOUBT_UNNOTICED ||
            (solver->insn && solver->insn->is_unchecked);
+}
+
+/* ---- detail.c ---- */
+
+void need_detail(struct solver *solver, enum detail detail);
+void study_detail(struct solver *solver, const struct ir_insn *call, const struct effects *effects);
+/* For an event about a lock, short of full detail. */
+void check_detail_for(struct solver *solver, const struct state *state, const struct event *event);
+void review_detail(struct solver *solver);
+static inline bool follows_memory(const struct solver *solver, const struct state *state)
+{
+    return solver->detail > DETAIL_OUTLINE && (solver->flow.concerns_locks || state->cells.count);
 }
 
 /* ---- values.c: variables and memory ---- */
@@ -374,11 +396,15 @@ void make_outcomes(struct solver *solver);
 void record_step(struct solver *solver, struct state *state, struct step step);
 void record_call(struct solver *solver, struct state *state, const struct call *call,
                  const struct effects *effects);
+/* Just the call, without the locks that its contract says it takes. */
+void record_plain_call(struct solver *solver, struct state *state, const struct call *call);
 void record_store(struct solver *solver, struct state *state, term address, term value);
 void record_access(struct solver *solver, struct state *state, const struct event *touch);
 void finish_summary(struct solver *solver);
 /* merges.c, trim.c: for a solved function, after its callees. Trimming finds the merges too. */
 void find_merges(struct arena *scratch, struct ir_function *function);
+/* Whether a call of FUNCTION can be left out of a summary. */
+bool does_nothing(const struct ir_function *function);
 void trim_summary(struct arena *scratch, struct ir_function *function);
 /* Whether KEY, a value, is computed from a parameter, a variable or a global that SHAPE is too. */
 bool shares_root(term key, term shape);

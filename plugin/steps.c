@@ -154,6 +154,21 @@ static uint32_t private_arguments(const struct solver *solver, const struct stat
     return bits;
 }
 
+void record_plain_call(struct solver *solver, struct state *state, const struct call *call)
+{
+    if (!solver->options->records_accesses && call->routine &&
+        (call->routine->function->is_builtin || does_nothing(call->routine->function)))
+        return;
+    record_step(
+        solver, state,
+        (struct step){.kind = STEP_CALL,
+                      .site = call->site,
+                      .target = call->callee,
+                      .arguments = call->arguments,
+                      .private_arguments = private_arguments(solver, state, call->arguments),
+                      .result = call->var});
+}
+
 void record_call(struct solver *solver, struct state *state, const struct call *call,
                  const struct effects *effects)
 {
@@ -165,14 +180,7 @@ void record_call(struct solver *solver, struct state *state, const struct call *
         record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
     if (known && !solver->options->records_accesses)
         return;
-    record_step(
-        solver, state,
-        (struct step){.kind = STEP_CALL,
-                      .site = call->site,
-                      .target = call->callee,
-                      .arguments = call->arguments,
-                      .private_arguments = private_arguments(solver, state, call->arguments),
-                      .result = call->var});
+    record_plain_call(solver, state, call);
 }
 
 void record_store(struct solver *solver, struct state *state, term address, term value)

@@ -93,7 +93,7 @@ static void trim_arguments(struct step *step, const struct ir_function *callee)
     step->arguments.count = count;
 }
 
-static bool does_nothing(const struct ir_function *function)
+bool does_nothing(const struct ir_function *function)
 {
     return function && function->summary && function->summary->is_trimmed &&
            !function->summary->steps.count && !function->summary->excludes;
@@ -204,9 +204,9 @@ void trim_summary(struct arena *scratch, struct ir_function *function)
             continue;
         if (!keeps_order && is_plain_call(step)) {
             struct ir_function *callee = step->target->decl->function;
-            if (callee->last_caller == function && repeats(callee->last_call, step))
+            if (callee->last_caller == summary && repeats(callee->last_call, step))
                 continue;
-            callee->last_caller = function;
+            callee->last_caller = summary;
             callee->last_call = kept;
         }
         *kept++ = *step;

@@ -38,6 +38,10 @@ void start_typing(struct ir_unit *unit, const struct check_options *options, fin
     }
     if (!is_wanted && !typing.types.count)
         return;
+    /* An outline does not show where pointers go. */
+    list_each (function, unit->functions)
+        if ((*function)->body->is_outline)
+            unit->lower_in_full(*function);
     study_bindings();
     typing.is_used = typing.is_strict || typing.has_confined || typing.arity;
 }
@@ -213,7 +217,7 @@ static void type_initializer(const struct ir_initializer *initializer, struct ar
                                 &(struct ir_function){.decl = variable->decl, .runs_unseen = true},
                             .insn = &(struct ir_insn){.site = initializer->site},
                             .options = &(struct check_options){.strict = typing.is_strict},
-        .arena = arena,
+                            .arena = arena,
                             .verdict = &verdict};
     struct event store = store_event(&solver, initializer->address, initializer->value);
     bind_store(&solver, &state, store.data, store.subject, store.site);

@@ -41,8 +41,11 @@ void bind(struct solver *solver, struct state *state, uint32_t var, term value)
 {
     if (state->bound_vars & UINT32_C(1) << var % 32)
         list_remove_if(solver->arena, &state->bindings, binding, binding->var == var);
+    if (value && solver->detail == DETAIL_OUTLINE && lies_in_guarded_data(value))
+        need_detail(solver, DETAIL_BODY);
     if (!value || (var < solver->body->vars.count && !solver->flow.vars[var].last_use))
         return;
+
     if (value->weight > TERM_WEIGHT_LIMIT)
         value = term_value(value)->weight > TERM_WEIGHT_LIMIT ? term_var(var, NULL) : value->value;
     list_push(solver->arena, &state->bindings, {var, value});

@@ -105,7 +105,17 @@ class operands
     unsigned m_depth = 0;
 };
 term constant_of(tree integer);
-void lower_body(cgraph_node *node);
+void lower_body(cgraph_node *node, bool in_outline);
+/* outline.cc */
+void prepare_outlines();
+bool may_reach_annotated(tree reference);
+bool is_annotated_address(tree operand);
+bool is_number_param(tree operand);
+bool may_rank_locks(tree left, tree right);
+bool outline_hides(cgraph_node *node);
+bool outline_hides(basic_block block);
+bool outline_hides(gassign *assignment);
+bool outline_hides_result(tree result);
 /* A call that a sanitizer or -finstrument-functions has added. */
 bool is_instrumentation(gimple *statement);
 /* order.cc: reverse postorder, with each loop's blocks together. */
@@ -114,7 +124,8 @@ bool is_followed(edge jump);
 
 /* unit.cc */
 void keep_unused_functions(const char *plugin);
-void lower_unit(ir_unit *unit);
+/* With OUTLINES, the checker asks for the whole bodies that it needs. */
+void lower_unit(ir_unit *unit, bool outlines);
 /* True if a function was kept only for us. */
 bool release_unused_functions();
 

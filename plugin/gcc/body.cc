@@ -29,7 +29,8 @@ class lowering
         delete m_rebinds;
     }
     void copy_params(tree decl);
-    void lower_block(basic_block block);
+    /* False if an outline would hide something. */
+    bool lower_block(basic_block block);
     void add_moves();
 
   private:
@@ -37,6 +38,8 @@ class lowering
     ir_insn *access(ir_opcode opcode, tree reference, tree result);
     void read_bits(tree result, tree reference);
     void lower_assignment(gassign *assignment);
+    void outline_assignment(gassign *assignment);
+    void outline_test(ir_block *lowered, gimple *test);
     void lower_select(gassign *assignment);
     void lower_call(gcall *call);
     void lower_asm(gasm *statement);
@@ -54,6 +57,7 @@ class lowering
     bool m_has_annotated_variables = any_local_is_annotated();
     basic_block m_block = nullptr;
     gimple *m_statement = nullptr;
+    bool m_hides = false;
     auto_vec<ir_insn, 64> m_insns;
 };
 
@@ -192,6 +196,35 @@ void lowering::lower_assignment(gassign *assignment)
         write->value = value;
 }
 
+void lowering::outline_assignment(gassign *assignment)
+{
+    tree target = gimple_assign_lhs(assignment), source = gimple_assign_rhs1(assignment);
+    if (!gimple_vuse(assignment)) {
+        tree_code code = gimple_assign_rhs_code(assignment);
+        if (TREE_CODE(source) == ADDR_EXPR)
+            m_hides |= outline_hides(assignment);
+        else if (code == MIN_EXPR || code == MAX_EXPR || (code >= LT_EXPR && code <= GE_EXPR))
+            m_hides |= may_rank_locks(source, gimple_assign_rhs2(assignment));
+        return;
+    }
+    if (gimple_clobber_p(assignment))
+        return;
+    m_hides |= outline_hides(assignment);
+    if ((TREE_CODE(target) != SSA_NAME && may_reach_annotated(target)) ||
+        (is_memory(source) && may_reach_annotated(source)))
+        lower_assignment(assignment);
+}
+
+void lowering::outline_test(ir_block *lowered, gimple *test)
+{
+    tree left = gimple_cond_lhs(test), right = gimple_cond_rhs(test);
+    tree_code code = gimple_cond_code(test);
+    if (TREE_CODE(right) == INTEGER_CST && is_number_param(left))
+        lowered->value = m_operands.comparison(code, left, right);
+    else if (code != EQ_EXPR && code != NE_EXPR)
+        m_hides |= may_rank_locks(left, right);
+}
+
 /* A struct passed or returned by value is known by its address, if it is our own copy. */
 term lowering::argument(tree operand)
 {
@@ -223,12 +256,22 @@ void lowering::lower_call(gcall *call)
     term callee = m_operands.value(gimple_call_fn(call));
     unsigned count = gimple_call_num_args(call);
     term_list arguments = {count ? NEW_ARRAY(lasting(), term, count) : nullptr, count, 0};
-    for (unsigned i = 0; i < count; i++)
-        arguments.at[i] = argument(gimple_call_arg(call, i));
+    bool passes_annotated = false;
+    for (unsigned i = 0; i < count; i++) {
+        tree passed = gimple_call_arg(call, i);
+        arguments.at[i] = argument(passed);
+        if (!m_body->is_outline || !POINTER_TYPE_P(TREE_TYPE(passed)))
+            continue;
+        passes_annotated |= is_annotated_address(passed);
+        m_hides |= TREE_CODE(TREE_TYPE(TREE_TYPE(passed))) == FUNCTION_TYPE &&
+                   TREE_CODE(passed) != INTEGER_CST;
+    }
     /* A nested function gets its parent's frame as one argument more. */
     if (gimple_call_chain(call))
         list_push(lasting(), &arguments, m_operands.value(gimple_call_chain(call)));
     ir_insn *insn = add(IR_CALL, gimple_location(call), result);
+    insn->passes_annotated = passes_annotated;
+    insn->has_result = result;
     insn->address = callee ? callee : term_var(insn->var, term_constant(0));
     insn->arguments = arguments;
     bool is_direct = insn->address->kind == TERM_GLOBAL && insn->address->decl->kind == IR_ROUTINE;
@@ -279,10 +322,16 @@ void lowering::lower_exit(basic_block block, gimple *last, location_t early_retu
     if (code == GIMPLE_RETURN) {
         tree result = gimple_return_retval(as_a<greturn *>(last));
         lowered->returns = true;
-        lowered->value = result ? argument(result) : nullptr;
+        m_hides |= m_body->is_outline && result && outline_hides_result(result);
+        if (result && (!m_body->is_outline || is_memory(result)))
+            lowered->value = argument(result);
     } else if (code == GIMPLE_SWITCH) {
-        lowered->value = m_operands.value(gimple_switch_index(as_a<gswitch *>(last)));
+        tree index = gimple_switch_index(as_a<gswitch *>(last));
+        lowered->value =
+            !m_body->is_outline || is_number_param(index) ? m_operands.value(index) : nullptr;
         return add_cases(lowered, m_fn, as_a<gswitch *>(last), m_numbers);
+    } else if (code == GIMPLE_COND && m_body->is_outline) {
+        outline_test(lowered, last);
     } else if (code == GIMPLE_COND) {
         lowered->value = m_operands.comparison(gimple_cond_code(last), gimple_cond_lhs(last),
                                                gimple_cond_rhs(last));
@@ -305,8 +354,8 @@ void lowering::copy_params(tree decl)
     for (tree each = DECL_ARGUMENTS(decl); each; each = DECL_CHAIN(each)) {
         ir_decl *param = decl_of(each);
         list_push(lasting(), &m_body->params, param);
-        m_has_annotated_variables |= param->annotations != nullptr;
-        if (is_gimple_reg(each))
+        m_has_annotated_variables |= param->annotations || param->discipline;
+        if (m_body->is_outline || is_gimple_reg(each))
             continue;
         ir_insn *insn = add(IR_WRITE, param->site, NULL_TREE);
         term passed = term_param(param->number);
@@ -339,11 +388,11 @@ void lowering::note_assignment()
     ir_decl *variable = target && TREE_CODE(target) == SSA_NAME && POINTER_TYPE_P(TREE_TYPE(target))
                             ? operands::variable_of(target)
                             : nullptr;
-    if (variable && variable->annotations)
+    if (variable && (variable->annotations || variable->discipline))
         add_note(IR_ASSIGN, target);
 }
 
-void lowering::lower_block(basic_block block)
+bool lowering::lower_block(basic_block block)
 {
     location_t early_return = UNKNOWN_LOCATION;
     m_block = block;
@@ -357,7 +406,9 @@ void lowering::lower_block(basic_block block)
         m_statement = statement;
         if (m_rebinds)
             note_rebind(false);
-        if (code == GIMPLE_ASSIGN)
+        if (code == GIMPLE_ASSIGN && m_body->is_outline)
+            outline_assignment(as_a<gassign *>(statement));
+        else if (code == GIMPLE_ASSIGN)
             lower_assignment(as_a<gassign *>(statement));
         else if (code == GIMPLE_CALL)
             lower_call(as_a<gcall *>(statement));
@@ -377,6 +428,8 @@ void lowering::lower_block(basic_block block)
     lowered->insns.at =
         (ir_insn *)arena_copy(lasting(), m_insns.address(), m_insns.length() * sizeof(ir_insn));
     m_insns.truncate(0);
+    return !m_body->is_outline ||
+           !(m_hides || (block->index != ENTRY_BLOCK && outline_hides(block)));
 }
 
 void lowering::add_moves()
@@ -397,7 +450,7 @@ void lowering::add_moves()
         }
 }
 
-void lower_body(cgraph_node *node)
+void lower_body(cgraph_node *node, bool in_outline)
 {
     function *fn = DECL_STRUCT_FUNCTION(node->decl);
     ir_function *routine = decl_of(node->decl)->function;
@@ -410,12 +463,15 @@ void lower_body(cgraph_node *node)
         number = UNREACHED;
     for (unsigned i = 0; i < blocks.length(); i++)
         numbers[blocks[i]->index] = i;
+    routine->mentions.count = 0;
+    body->is_outline = in_outline;
     body->end = fn->function_end_locus;
     body->blocks = {NEW_ARRAY(lasting(), ir_block, blocks.length()), blocks.length(), 0};
     lowering lowered(routine, fn, numbers);
     lowered.copy_params(node->decl);
     for (basic_block block : blocks)
-        lowered.lower_block(block);
+        if (!lowered.lower_block(block))
+            return lower_body(node, false);
     lowered.add_moves();
     mark_bare_variables(node->decl, body);
 }

@@ -145,6 +145,11 @@ term operands::compute_assignment(gassign *assignment)
     tree type = TREE_TYPE(gimple_assign_lhs(assignment)), first = gimple_assign_rhs1(assignment);
     if (!INTEGRAL_TYPE_P(type) && !POINTER_TYPE_P(type))
         return nullptr;
+    /* An outline has no instruction for most reads. */
+    if (gimple_assign_load_p(assignment)) {
+        term place = code != BIT_FIELD_REF && !TREE_THIS_VOLATILE(first) ? address(first) : nullptr;
+        return place ? term_load(place, nullptr) : nullptr;
+    }
     if (gimple_assign_single_p(assignment))
         return value(first);
     if (CONVERT_EXPR_CODE_P(code))
@@ -218,8 +223,8 @@ term operands::value(tree operand)
 term operands::mention(tree node)
 {
     ir_decl *decl = decl_of(node);
-    if (decl->kind == IR_ROUTINE && decl->function->mentioned_by != m_routine) {
-        decl->function->mentioned_by = m_routine;
+    if (decl->kind == IR_ROUTINE && decl->function->mentioned_in != m_routine->body) {
+        decl->function->mentioned_in = m_routine->body;
         list_push(lasting(), &m_routine->mentions, decl);
     }
     return term_address(decl);

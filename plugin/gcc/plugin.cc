@@ -27,7 +27,7 @@ class check_pass : public simple_ipa_opt_pass
         finding_list findings = {};
         check_options checking = {};
         checking.strict = options.strict;
-        lower_unit(&unit);
+        lower_unit(&unit, !options.infer && !options.strict);
         if (maybe_get_identifier("racetype_annotations_have_vanished_"))
             finding_add(&findings, TAG_LIMIT, UNKNOWN_LOCATION,
                         "'%s' was preprocessed without the plugin, so its annotations are gone",

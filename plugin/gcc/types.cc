@@ -225,6 +225,7 @@ static void describe_routine(ir_decl *decl, tree node)
     routine->decl = decl;
     routine->is_pure = TREE_READONLY(node) || DECL_PURE_P(node);
     routine->allocates = DECL_IS_MALLOC(node);
+    routine->is_builtin = fndecl_built_in_p(node) && !DECL_INITIAL(node);
     if (!DECL_INITIAL(node) || !DECL_ARGUMENTS(node))
         return;
     /* A definition's parameters have names, and need no prototype. */

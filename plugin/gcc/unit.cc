@@ -151,7 +151,8 @@ static void lower_function(ir_unit *unit, cgraph_node *node)
     routine->is_inline_only = DECL_EXTERNAL(decl);
     routine->runs_unseen = DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
                            DECL_PRESERVE_P(decl) || node->has_aliases_p();
-    lower_body(node);
+    routine->origin = node;
+    lower_body(node, unit->lower_in_full && !outline_hides(node));
     list_push(lasting(), &unit->functions, routine);
 }
 
@@ -169,7 +170,12 @@ static int compare_order(const void *a, const void *b)
     return DECL_UID((*(symtab_node *const *)a)->decl) - DECL_UID((*(symtab_node *const *)b)->decl);
 }
 
-void lower_unit(ir_unit *unit)
+static void lower_in_full(ir_function *routine)
+{
+    lower_body((cgraph_node *)routine->origin, false);
+}
+
+void lower_unit(ir_unit *unit, bool outlines)
 {
     auto_vec<symtab_node *> nodes;
     symtab_node *node;
@@ -182,6 +188,10 @@ void lower_unit(ir_unit *unit)
     for (tree each = annotated_constants(); each; each = TREE_CHAIN(each)) {
         ir_decl *pointer = decl_of(TREE_PURPOSE(each));
         read_initializer(unit, term_address(pointer), TREE_VALUE(each), pointer->site, false);
+    }
+    if (outlines) {
+        unit->lower_in_full = lower_in_full;
+        prepare_outlines();
     }
     FOR_EACH_SYMBOL (node)
         if (node->definition && !node->alias)
