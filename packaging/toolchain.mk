@@ -2,9 +2,10 @@
 #
 # $(CC) is the GCC that will load the plugin. HOST_CC and HOST_CXX build it. They are $(CC) and
 # $(CXX) themselves, unless $(CC) is a cross compiler, whose plugins still run on this machine.
-GCC_TARGET := $(shell $(CC) -dumpmachine)
-GCC_VERSION := $(shell $(CC) -dumpfullversion)
-PLUGIN_DIR := $(abspath $(shell $(CC) -print-file-name=plugin))
+# The questions to $(CC) are asked at each use, because `make deps` may change the answers.
+GCC_TARGET = $(shell $(CC) -dumpmachine 2>/dev/null)
+GCC_VERSION = $(shell $(CC) -dumpfullversion 2>/dev/null)
+PLUGIN_DIR = $(abspath $(shell $(CC) -print-file-name=plugin))
 PLUGIN_HEADERS = $(PLUGIN_DIR)/include
 
 ifeq ($(filter $(shell uname -m)-%linux-gnu $(shell uname -m)-%-linux,$(GCC_TARGET)),)
@@ -13,7 +14,7 @@ HOST_CXX ?= g++
 else
 # A toolchain with a C library of its own, such as conda's, is pointed at the system's, where
 # libiberty and elfutils are.
-ifneq ($(filter-out /,$(shell $(CC) -print-sysroot)),)
+ifneq ($(filter-out /,$(shell $(CC) -print-sysroot 2>/dev/null)),)
 MULTIARCH := $(shell $(CC) -print-multiarch)
 SYSTEM_ROOT = --sysroot=/ -idirafter /usr/include/$(MULTIARCH) -B/usr/lib/$(MULTIARCH) \
 	-Wl,-rpath-link,/usr/lib/$(MULTIARCH)
@@ -26,7 +27,7 @@ NEEDS = CC='$(CC)' HOST_CC='$(HOST_CC)' HOST_CXX='$(HOST_CXX)' packaging/needs
 
 # Names the compiler that $(BUILD) is for. Every object depends on it, so that another compiler,
 # or an upgrade of this one, rebuilds them all.
-TOOLCHAIN := $(GCC_TARGET) $(GCC_VERSION) racetype-$(VERSION) $(SANITIZE)
+TOOLCHAIN = $(GCC_TARGET) $(GCC_VERSION) racetype-$(VERSION) $(SANITIZE)
 ifneq ($(strip $(TOOLCHAIN)),$(file <$(BUILD)/toolchain))
 .PHONY: $(BUILD)/toolchain
 endif

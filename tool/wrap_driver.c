@@ -59,7 +59,8 @@ static _Noreturn void cannot_run(const char *program, int error)
 int run_words(word_list words)
 {
     int status, error;
-    if (pex_one(PEX_SEARCH | PEX_LAST, words.at[0], as_argv(words), "racetype", NULL, NULL, &status, &error))
+    if (pex_one(PEX_SEARCH | PEX_LAST, words.at[0], as_argv(words), "racetype", NULL, NULL, &status,
+                &error))
         cannot_run(words.at[0], error);
     return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
 }
