@@ -1,6 +1,7 @@
-"""Threads that share a queue, a lock and the interpreter."""
+"""workers.py JOBS: threads that share a queue, a lock and the interpreter."""
 import hashlib
 import queue
+import sys
 import threading
 
 jobs: "queue.Queue[int]" = queue.Queue()
@@ -18,7 +19,7 @@ def work() -> None:
 
 
 threads = [threading.Thread(target=work) for _ in range(4)]
-for number in [*range(30000), *[-1] * len(threads)]:
+for number in [*range(int(sys.argv[1])), *[-1] * len(threads)]:
     jobs.put(number)
 for thread in threads:
     thread.start()
