@@ -64,20 +64,4 @@ QUICK bool pop_hold(const void *address)
     return true;
 }
 
-/* The hold is pushed first, so that little has to be kept across the call. Nobody sees it early:
-   others read only the holds of a thread that waits. */
-QUICK int take_lock(struct request request, const struct lock_calls *calls)
-{
-    struct thread *thread = self;
-    struct hold hold;
-    if (UNLIKELY(!is_usual(thread, request, &hold)))
-        return take_lock_slowly(request.address, request.tag, request.traits, request.site, calls);
-    push_hold(thread, &hold);
-    if (!UNLIKELY(calls->attempt(request.address)))
-        return 0;
-    const struct hold *refused = self->top--;
-    return take_lock_slowly(refused->lock.address, request.tag, refused->traits, refused->site,
-                            calls);
-}
-
 #endif

@@ -272,6 +272,10 @@ struct condition_wait {
 };
 int wait_on_condition(struct condition_wait call);
 
+/* spinlock.c */
+
+void study_spinlocks(void);
+
 /* monitor.c */
 
 /* Takes the whole stack only if the thread holds a lock. */

@@ -12,6 +12,22 @@ QUICK struct request rwlock_request(pthread_rwlock_t *lock, uint32_t traits, con
     return (struct request){lock, &lock->__data.__pad2, traits, site};
 }
 
+/* The hold is pushed first, so that little has to be kept across the call. Nobody sees it early:
+   others read only the holds of a thread that waits. */
+QUICK int take_lock(struct request request, const struct lock_calls *calls)
+{
+    struct thread *thread = self;
+    struct hold hold;
+    if (UNLIKELY(!is_usual(thread, request, &hold)))
+        return take_lock_slowly(request.address, request.tag, request.traits, request.site, calls);
+    push_hold(thread, &hold);
+    if (!UNLIKELY(calls->attempt(request.address)))
+        return 0;
+    const struct hold *refused = self->top--;
+    return take_lock_slowly(refused->lock.address, request.tag, refused->traits, refused->site,
+                            calls);
+}
+
 /* The four ways to take a lock in one MODE, rd or wr. */
 #define DEFINE_TAKING(mode, traits)                                                                \
     static int attempt_##mode(void *lock)                                                          \

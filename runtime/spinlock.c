@@ -4,6 +4,18 @@
 
 enum { SPINS_PER_LOOK_AT_CLOCK = 64, RECENT_BITS = 10 };
 
+/* The quick way changes the lock's word itself. What the word holds differs between processors. */
+static int free_value, taken_value;
+
+void study_spinlocks(void)
+{
+    pthread_spinlock_t lock;
+    real.pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
+    free_value = lock;
+    real.pthread_spin_trylock(&lock);
+    taken_value = lock;
+}
+
 /* In front of the table of annexes, which would cost more than the lock. */
 static _Atomic(struct annex *) recent[1 << RECENT_BITS];
 
@@ -52,10 +64,19 @@ __attribute__((noinline)) static int lock_slowly(pthread_spinlock_t *lock, const
 
 HOOK int pthread_spin_lock(pthread_spinlock_t *lock)
 {
+    struct thread *thread = self;
     struct annex *annex = *recent_slot((void *)lock);
-    if (UNLIKELY(!annex || annex->address != lock))
+    struct hold hold;
+    int expected = free_value;
+    if (UNLIKELY(!annex || annex->address != lock ||
+                 !is_usual(thread,
+                           (struct request){(void *)lock, &annex->tag, annex->traits, CALLER},
+                           &hold) ||
+                 !__atomic_compare_exchange_n(lock, &expected, taken_value, false, __ATOMIC_ACQUIRE,
+                                              __ATOMIC_RELAXED)))
         return lock_slowly(lock, CALLER);
-    return take_lock((struct request){(void *)lock, &annex->tag, annex->traits, CALLER}, &calls);
+    push_hold(thread, &hold);
+    return 0;
 }
 
 HOOK int pthread_spin_trylock(pthread_spinlock_t *lock)
@@ -64,11 +85,18 @@ HOOK int pthread_spin_trylock(pthread_spinlock_t *lock)
     return after_attempt(&hold, real.pthread_spin_trylock(lock));
 }
 
+__attribute__((noinline)) static int unlock_slowly(pthread_spinlock_t *lock)
+{
+    give_up_lock(spinlock_request(lock, NULL), true);
+    return real.pthread_spin_unlock(lock);
+}
+
 HOOK int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
-    if (!pop_hold((void *)lock))
-        give_up_lock(spinlock_request(lock, NULL), true);
-    return real.pthread_spin_unlock(lock);
+    if (UNLIKELY(!pop_hold((void *)lock)))
+        return unlock_slowly(lock);
+    __atomic_store_n(lock, free_value, __ATOMIC_RELEASE);
+    return 0;
 }
 
 HOOK int pthread_spin_init(pthread_spinlock_t *lock, int sharing)

@@ -17,10 +17,10 @@ uint64_t process_age_ns(void)
     return trace_clock_ns(CLOCK_MONOTONIC) - birth_ns;
 }
 
-static bool in_one_module(void *first, void *second)
+static bool is_in_glibc(void *function)
 {
     struct dl_find_object a, b;
-    return !_dl_find_object(first, &a) && !_dl_find_object(second, &b) &&
+    return !_dl_find_object(function, &a) && !_dl_find_object((void *)gnu_get_libc_version, &b) &&
            a.dlfo_link_map == b.dlfo_link_map;
 }
 
@@ -34,7 +34,8 @@ static void find_real_functions(void)
     real.pthread_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.3.2");
     real.pthread_cond_timedwait = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
 #endif
-    is_next_to_glibc = in_one_module((void *)real.pthread_mutex_lock, (void *)gnu_get_libc_version);
+    is_next_to_glibc =
+        is_in_glibc((void *)real.pthread_mutex_lock) && is_in_glibc((void *)real.pthread_spin_lock);
 }
 
 static void join_run(void)
@@ -42,6 +43,8 @@ static void join_run(void)
     uint64_t program = find_program();
     process_name = trace_mix(program, trace->starts[program % TRACE_PROGRAMS]++);
     plan = trace->plan ? trace_at(trace->plan) : NULL;
+    if (is_next_to_glibc)
+        study_spinlocks();
     if (trace->counts_events)
         birth_ns = trace_clock_ns(CLOCK_MONOTONIC);
     if (trace->stops)
