@@ -115,6 +115,9 @@ static bool is_needed(const struct ir_function *function, struct step *step)
         return false;
     if (step->arguments.count)
         trim_arguments(step, callee);
+    struct ir_type *result = callee ? type_target(callee->decl->type) : NULL;
+    if (result && result->kind != IR_POINTER && !is_thread_handle(result))
+        step->result = 0;
     return true;
 }
 

@@ -89,9 +89,12 @@ static inline bool is_repeatable(enum term_kind kind)
     return kind == TERM_NAMED || kind == TERM_LOAD || kind == TERM_OPERATOR;
 }
 
-/* No report points at the declaration of a function that is defined elsewhere. */
+/* No report points at the declaration of a function that is defined elsewhere, or of a local
+   pointer or number. */
 static inline bool has_stored_site(const struct ir_decl *decl)
 {
+    if (decl->kind == IR_LOCAL)
+        return decl->type->kind != IR_POINTER && decl->type->kind != IR_SCALAR;
     return decl->kind == IR_ROUTINE ? decl->is_defined : decl->kind != IR_PARAM;
 }
 

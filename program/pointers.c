@@ -50,12 +50,17 @@ bool is_wrapped_lock(const struct ir_decl *field)
     return is_lock_storage(field->parent);
 }
 
-bool may_lead_to_code_or_lock(term pointer)
+/* Or may be: TYPE is null if unknown. */
+static bool is_code_or_lock(struct ir_type *type)
 {
-    struct ir_type *type = term_pointee(pointer);
     while (type && (type->kind == IR_POINTER || type->kind == IR_ARRAY))
         type = type_target(type);
     return !type || type->kind == IR_VOID || type->kind == IR_FUNCTION || is_lock_storage(type);
+}
+
+bool may_lead_to_code_or_lock(term pointer)
+{
+    return is_code_or_lock(term_pointee(pointer));
 }
 
 term_list step_arguments(const struct step *step)
@@ -182,13 +187,22 @@ static void store(struct pointers *pointers, struct ir_function *function, term 
         assign(pointers, cell_of(pointers, home), function, value);
 }
 
+/* A stored summary does not have the types of parameters. */
+static bool may_take_code_or_lock(const struct ir_function *callee, uint32_t index)
+{
+    if (!callee->body || index >= callee->body->params.count)
+        return true;
+    struct ir_decl *param = callee->body->params.at[index];
+    return param->type->kind == IR_POINTER && is_code_or_lock(param->type);
+}
+
 static void pass_arguments(struct pointers *pointers, struct ir_function *caller,
                            const struct step *step, struct ir_function *callee)
 {
     term_list arguments = step_arguments(step);
     for (; callee && callee->summary; callee = callee->rival) {
         for (uint32_t i = 0; i < arguments.count; i++)
-            if (is_followed(arguments.at[i]))
+            if (is_followed(arguments.at[i]) && may_take_code_or_lock(callee, i))
                 assign(pointers, slot_cell(pointers, callee, SLOT_PARAM, i), caller,
                        arguments.at[i]);
         if (step->result && step->kind == STEP_CALL)

@@ -160,9 +160,19 @@ static void put_if_notable(struct encoder *encoder, struct ir_decl *decl)
     }
 }
 
+/* What a static function requires is in its steps, and no other file is told of it. */
+static bool matters_elsewhere(const struct ir_decl *routine)
+{
+    list_each (clause, routine->contract->clauses)
+        if (clause->kind != CLAUSE_REQUIRES)
+            return true;
+    return routine->is_public || routine->contract->no_analysis;
+}
+
 void put_description(struct encoder *encoder, struct ir_decl *decl)
 {
-    if (decl->contract && (encoder->recording || decl->kind == IR_ROUTINE)) {
+    if (decl->contract &&
+        (encoder->recording || (decl->kind == IR_ROUTINE && matters_elsewhere(decl)))) {
         put_number(encoder, RECORD_CONTRACT);
         put_decl(encoder, decl);
         put_contract(encoder, decl->contract);

@@ -20,18 +20,20 @@ static void emit(bytes summary)
     static const char closing[] = "\"\n\t.popsection";
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);
     char *end = stpcpy(text, opening);
-    for (size_t i = 0; i < summary.size; i++) {
-        unsigned char byte = summary.at[i];
-        if (ISPRINT(byte) && byte != '"' && byte != '\\') {
+    for (const unsigned char *at = summary.at, *last = at + summary.size - 1; at <= last; at++) {
+        unsigned byte = *at;
+        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
             *end++ = (char)byte;
             continue;
         }
         /* An escape takes up to three digits, so it can be short unless a digit follows. */
-        bool is_padded = i + 1 < summary.size && ISDIGIT(summary.at[i + 1]);
+        bool is_padded = at < last && at[1] >= '0' && at[1] <= '9';
         *end++ = '\\';
-        for (int shift = 6; shift >= 0; shift -= 3)
-            if (is_padded || byte >> shift || !shift)
-                *end++ = (char)('0' + (byte >> shift & 7));
+        if (is_padded || byte >= 0100)
+            *end++ = (char)('0' + (byte >> 6));
+        if (is_padded || byte >= 010)
+            *end++ = (char)('0' + (byte >> 3 & 7));
+        *end++ = (char)('0' + (byte & 7));
     }
     end = stpcpy(end, closing);
     symtab->finalize_toplevel_asm(build_string((int)(end - text) + 1, text));
