@@ -172,10 +172,11 @@ void record_plain_call(struct solver *solver, struct state *state, const struct 
 void record_call(struct solver *solver, struct state *state, const struct call *call,
                  const struct effects *effects)
 {
-    list_each (event, effects->events)
-        if (!(*event)->function)
-            record_lock_event(solver, state, call, *event);
     const struct known_function *known = call->routine ? call->routine->function->known : NULL;
+    /* A lock call with a deadline gives up, as a try does. */
+    list_each (event, effects->events)
+        if (!(*event)->function && !(known && known->role == KNOWN_TIMED_0))
+            record_lock_event(solver, state, call, *event);
     if (known && known->role == KNOWN_END_THREAD)
         record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
     if (known && !solver->options->records_accesses)

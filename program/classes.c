@@ -110,6 +110,17 @@ static term skip_wrappers(term lock, bool *is_offset, struct ir_decl *inside)
     }
 }
 
+/* A lockable struct that guards data of its own is an object, of which there may be many, and not
+   a mere lock. Yields the lock inside it. */
+static struct ir_decl *lock_of_object(struct ir_type *type)
+{
+    decl_list members = type && type->lock == LOCK_DECLARED ? type_members(type) : (decl_list){0};
+    list_each (member, members)
+        if ((*member)->discipline && (*member)->discipline->guards.locks.count)
+            return type_only_lock(type);
+    return NULL;
+}
+
 node_list lock_nodes(struct classes *classes, const struct routine *routine, term lock)
 {
     bool is_offset = false;
@@ -128,7 +139,10 @@ node_list lock_nodes(struct classes *classes, const struct routine *routine, ter
     } else {
         decl =
             routine ? routine_pointer_home(classes->graph, routine, holder) : nearest_decl(holder);
-        if (decl)
+        struct ir_decl *inner = decl ? lock_of_object(term_pointee(holder)) : NULL;
+        if (inner && !pointer_targets(classes->graph->pointers, decl).count)
+            nodes = node_of(classes, inner, NULL);
+        else if (decl)
             nodes = nodes_behind(classes, decl, is_offset);
     }
     for (uint32_t i = 0; (inside.is_recursive || inside.prefers_writers) && i < nodes.count; i++) {

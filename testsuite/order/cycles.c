@@ -17,6 +17,14 @@ void d_then_try_c(void)
     unlock(&d);
 }
 
+void d_then_c_by_deadline(const struct timespec *deadline)
+{
+    lock(&d);
+    if (pthread_mutex_timedlock(&c, deadline) == 0)
+        unlock(&c);
+    unlock(&d);
+}
+
 /* The rare order gets the blame, wherever it stands. */
 MUTEX(e); MUTEX(f);
 static void deepest(void) { TOUCH(&e); }  /* { dg-message "and waits for 'e'" } */

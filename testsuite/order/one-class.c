@@ -113,3 +113,15 @@ void from_the_top(void)
     for (int i = 7; i >= 0; i--)
         unlock(&both_ways[i]);
 }
+
+/* A lockable struct with data of its own is a class, even behind a bare pointer. */
+struct RT_LOCKABLE purse { pthread_mutex_t mu; int coins RT_GUARDED_BY(mu); };
+void purse_lock(struct purse *p) RT_ACQUIRES(p);
+void purse_unlock(struct purse *p) RT_RELEASES(p);
+void pay(struct purse *from, struct purse *to)
+{
+    purse_lock(from);
+    purse_lock(to); /* { dg-error "nothing orders two 'purse.mu' locks" } */
+    purse_unlock(to);
+    purse_unlock(from);
+}
