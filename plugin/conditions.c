@@ -41,7 +41,7 @@ static bool ordering_by_sign(const struct fact *fact, struct ordering *ordering)
     return true;
 }
 
-static bool ordering_of(const struct fact *fact, struct ordering *ordering)
+bool ordering_of(const struct fact *fact, struct ordering *ordering)
 {
     if (!is_comparison(fact->value))
         return ordering_by_sign(fact, ordering);

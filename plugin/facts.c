@@ -105,7 +105,7 @@ static void add_fact(struct solver *solver, struct state *state, term value, str
     struct fact fact = solver->origin;
     fact.value = value;
     fact.range = range;
-    fact.epoch = solver->insn ? 0 : state->epoch;
+    fact.epoch = solver->insn && solver->insn->opcode != IR_SELECT ? 0 : state->epoch;
     fact.is_under_lock |= value->traits & HAS_LOAD && holds_own_lock(state);
     list_push(solver->arena, &state->facts, fact);
 }
@@ -272,9 +272,21 @@ void learn_each_way(struct solver *solver, struct state *state, term value, stru
     }
 }
 
+/* `a->id < b->id`: a field that tells two objects apart is taken not to change unseen. */
+static bool compares_keys(const struct fact *fact)
+{
+    struct ordering keys;
+    if (!ordering_of(fact, &keys))
+        return false;
+    term a = term_bare(keys.lesser), b = term_bare(keys.greater);
+    const struct ir_decl *key =
+        a->kind == TERM_LOAD && b->kind == TERM_LOAD ? term_decl(a->left) : NULL;
+    return key && key == term_decl(b->left) && !key->is_atomic && !key->discipline;
+}
+
 void forget_facts_on(struct solver *solver, struct state *state, term value)
 {
     list_remove_if(solver->arena, &state->facts, fact,
                    !fact->is_decisive && fact->epoch != state->epoch &&
-                       term_contains(fact->value, value));
+                       term_contains(fact->value, value) && !compares_keys(fact));
 }

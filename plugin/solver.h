@@ -408,6 +408,8 @@ bool does_nothing(const struct ir_function *function);
 void trim_summary(struct arena *scratch, struct ir_function *function);
 /* Whether KEY, a value, is computed from a parameter, a variable or a global that SHAPE is too. */
 bool shares_root(term key, term shape);
+/* Whether FACT says that one thing is at most another; then ORDERING has the two. */
+bool ordering_of(const struct fact *fact, struct ordering *ordering);
 /* conditions.c: for the first path to STEP, and for each further one. */
 void note_conditions(const struct solver *solver, const struct state *state, struct step *step);
 void weaken_conditions(const struct state *state, struct step *step);

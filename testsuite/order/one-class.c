@@ -125,3 +125,22 @@ void pay(struct purse *from, struct purse *to)
     purse_unlock(to);
     purse_unlock(from);
 }
+
+/* A key is the same each time that it is read. */
+ACCOUNT(read_twice);
+void read_twice(struct read_twice *a, struct read_twice *b)
+{
+    struct read_twice *first = a->id < b->id ? a : b, *second = a->id < b->id ? b : a;
+    lock(&first->mu);
+    first->weight = a->id;
+    TOUCH(&second->mu);
+    unlock(&first->mu);
+}
+
+struct diner { int left, right; };
+static pthread_mutex_t forks[5];
+void dine(struct diner *d)
+{
+    int first = d->left < d->right ? d->left : d->right, second = d->left < d->right ? d->right : d->left;
+    NEST(&forks[first], &forks[second]);
+}
