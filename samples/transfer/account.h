@@ -1,5 +1,5 @@
 #include <pthread.h>
-#include "annotations.h"
+#include <racetype/annotations.h>
 
 struct account {
     pthread_mutex_t lock;
