@@ -117,12 +117,17 @@ static bool is_address(term value)
     return value->kind == TERM_GLOBAL || value->kind == TERM_LOCAL;
 }
 
+static term operate(enum term_operator_kind op, term left, term right);
+
 static term negate(term value)
 {
     if (value->kind == TERM_CONSTANT)
         return constant(!value->number);
     if (term_is_operator(value, OP_NOT) && term_is_truth(value->left))
         return value->left;
+    /* When it optimises, the front end makes `a || b` into `(a | b) != 0`. */
+    if (term_is_operator(value, OP_BIT_OR))
+        return operate(OP_BOTH, negate(value->left), negate(value->right));
     return is_address(term_object(value)) ? constant(0) : apply(OP_NOT, value, NULL);
 }
 
@@ -199,6 +204,8 @@ static term with_constant(enum term_operator_kind op, term left, term right)
         return mask(left, number - 1);
     if (op == OP_BIT_AND)
         return mask(left, number);
+    if ((op == OP_BIT_OR || op == OP_BIT_XOR) && !number)
+        return left;
     if (op == OP_BIT_XOR && number == 1 && term_is_truth(left))
         return negate(left);
     if (op == OP_DIVIDE && is_power_of_two)

@@ -143,6 +143,16 @@ static const char *read_condition(struct clause *clause, const struct clause_for
     return NULL;
 }
 
+/* A getter returns what its type says, which may be the struct around the lock. */
+static term as_returned(term lock, struct ir_type *signature)
+{
+    struct ir_type *result = type_target(signature);
+    for (term at = lock; result->kind == IR_POINTER && at->kind == TERM_FIELD; at = at->left)
+        if (at->decl->parent == type_target(result))
+            return at->left;
+    return lock;
+}
+
 static const char *read_clauses(struct contract *contract, const struct scope *scope,
                                 operand_list operands)
 {
@@ -169,6 +179,8 @@ static const char *read_clauses(struct contract *contract, const struct scope *s
     for (uint32_t i = 0; i < subjects.count; i++) {
         clause.subject =
             form->kind == CLAUSE_UNSHARED ? operand_value(operands.at[i]) : subjects.at[i];
+        if (form->kind == CLAUSE_RETURNS)
+            clause.subject = as_returned(clause.subject, scope->signature);
         if (!gains && clause.subject->traits & HAS_RESULT)
             return "'return' has no value yet when the function is entered";
         list_push(lasting(), &contract->clauses, clause);

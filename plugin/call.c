@@ -223,6 +223,15 @@ static void apply_threads(struct solver *solver, struct state *state, const stru
         state->may_have_spawned = true;
 }
 
+/* The callee acquires a lock through POINTER. If that was null, the callee has set it. */
+static void fill_null_pointer(struct solver *solver, struct state *state, const struct call *call,
+                              term pointer)
+{
+    int64_t number;
+    if (pointer->kind == TERM_LOAD && term_is_constant(import_term(call, state, pointer), &number))
+        memory_write(solver, state, import_term(call, state, pointer->left), NULL, true);
+}
+
 static void apply_outcome(struct solver *solver, struct state *state, const struct call *call,
                           const struct state *before, const struct effects *effects,
                           const struct state *outcome)
@@ -232,6 +241,9 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
         synchronize(solver, state);
     list_each (hold, outcome->released)
         release(solver, state, import_hold(call, before, hold, is_from_body));
+    list_each (hold, outcome->holds)
+        if (!is_from_body && !hold->from_caller)
+            fill_null_pointer(solver, state, call, term_object(hold->lock));
     /* A contract names what it acquires as of the return. */
     list_each (hold, outcome->holds)
         for (unsigned i = 0; i < hold->depth && !hold->from_caller; i++)

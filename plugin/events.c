@@ -285,7 +285,8 @@ void judge(struct solver *solver, struct state *state, struct event *event)
     if (event->subject && event->kind <= EVENT_TAKE &&
         term_object(event->subject)->kind == TERM_CONSTANT &&
         term_object(event->subject)->number == 0) {
-        bool is_optional = event->kind == EVENT_NEED && event->purpose == FOR_CALL;
+        bool is_optional = (event->kind == EVENT_NEED && event->purpose == FOR_CALL) ||
+                           (event->inner && event->inner->subject->traits & HAS_LOAD);
         state->is_dead |= !is_optional && (!event->inner || !event->inner->function);
         return;
     }

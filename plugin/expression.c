@@ -315,7 +315,8 @@ static struct operand parse_postfix(struct parser *parser)
 
 static term negative(term value)
 {
-    return term_operator(OP_MULTIPLY, value, term_constant(-1));
+    term negated = term_operator(OP_MULTIPLY, value, term_constant(-1));
+    return term_value(negated)->kind == TERM_CONSTANT ? term_value(negated) : negated;
 }
 
 static struct operand parse_prefixed(struct parser *parser)
@@ -328,7 +329,7 @@ static struct operand parse_prefixed(struct parser *parser)
     if (accept(parser, "!"))
         return integer(term_not(operand_value(parse_unary(parser))));
     if (accept(parser, "-"))
-        return integer(term_value(negative(operand_value(parse_unary(parser)))));
+        return integer(negative(operand_value(parse_unary(parser))));
     if (!accept(parser, "&"))
         return parse_postfix(parser);
     /* `&m` and `m` are one lock, also where M is a parameter that points at it. */
@@ -385,7 +386,7 @@ static struct operand combine(const struct binary *binary, struct operand left,
 {
     term a = operand_value(left), b = operand_value(right);
     if (*binary->sign == '-')
-        b = term_value(negative(b));
+        b = negative(b);
     if (binary->op == OP_ADD && points(left))
         return advance(left, b);
     if (binary->op == OP_BOTH || binary->op == OP_EITHER) {

@@ -120,6 +120,9 @@ static void study_moves(struct solver *solver, uint32_t b)
         list_each (move, edge->moves) {
             struct var_flow *var = &solver->flow.vars[move->var];
             var->counts |= does_arithmetic(solver, move->value);
+            term value = term_bare(move->value);
+            var->is_changed_in_loop |=
+                edge->target <= b && !(value->kind == TERM_VAR && value->number == move->var);
             if (solver->flow.blocks[edge->target].loop_end && move->value->traits & HAS_PARAM)
                 note_walk(var, move->value);
             use_term(solver, move->value, b, uses_of(var));

@@ -46,6 +46,9 @@ static bool binding_matters(const struct solver *solver, const struct state *sta
 static bool knows_more(const struct solver *solver, struct state *a, struct state *b,
                        uint32_t block)
 {
+    /* A caller that asks about no errors must be able to leave out the rare ones. */
+    if (block == solver->body->blocks.count && a->doubt && !b->doubt && solver->infers)
+        return true;
     if (a->bindings.at != b->bindings.at || a->bindings.count != b->bindings.count)
         list_each (binding, a->bindings) {
             term other = binding_of(b, binding->var);
@@ -344,7 +347,7 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
 {
     struct state *alike = NULL;
     unsigned alike_count = 0;
-    solver->fuel -= states->count;
+    solver->fuel -= states->count + (int64_t)state->bindings.count * state->bindings.count / 8;
     state->epoch = ++solver->epoch;
     list_each (each, *states)
         if (!same_locks(*each, state)) {

@@ -226,6 +226,8 @@ static bool peels(struct solver *solver, const struct state *state, const struct
                   term value, uint32_t loop)
 {
     const struct var_flow *var = &solver->flow.vars[move->var];
+    if (!var->is_changed_in_loop)
+        return true;
     if (!solver->body->vars.at[move->var].is_pointer)
         return (!var->counts || is_telling_counter(solver, move->var)) &&
                solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT;

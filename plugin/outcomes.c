@@ -151,6 +151,29 @@ static bool says_what_happens(const struct effects *declared)
     return false;
 }
 
+/* Whether the body's stores and result can stand beside the contract's locks, as in a guard's
+   constructor: the contract has one outcome, whose locks mean the same before and after. */
+static bool leaves_rest_to_body(const struct solver *solver, const struct effects *declared)
+{
+    const struct state *outcome = declared->outcomes.at[0];
+    if (declared->outcomes.count != 1 || solver->exits.count != 1 || outcome->result ||
+        outcome->owned.count)
+        return false;
+    list_each (hold, outcome->holds)
+        if (hold->lock->traits & (HAS_LOAD | HAS_RESULT) || hold->is_asserted)
+            return false;
+    return true;
+}
+
+static void adopt_locks(struct effects *effects, const struct state *declared)
+{
+    struct state *outcome = effects->outcomes.at[0];
+    effects->is_pure = false;
+    outcome->holds = declared->holds;
+    outcome->released = declared->released;
+    outcome->has_synchronized = true;
+}
+
 void make_outcomes(struct solver *solver)
 {
     struct effects *effects = solver->effects;
@@ -178,10 +201,14 @@ void make_outcomes(struct solver *solver)
     effects->concerns_locks |= declared->concerns_locks;
     effects->tears_down = declared->tears_down;
     effects->lock_params |= declared->lock_params;
-    if (says_what_happens(declared))
+    bool speaks = says_what_happens(declared);
+    if (speaks && !(effects->is_from_body && leaves_rest_to_body(solver, declared))) {
         effects->outcomes = declared->outcomes;
-    else if (effects->is_from_body)
+    } else if (effects->is_from_body) {
         summarize_body(solver);
-    else
+        if (speaks)
+            adopt_locks(effects, declared->outcomes.at[0]);
+    } else {
         summarize_briefly(solver);
+    }
 }

@@ -149,12 +149,21 @@ static bool concerns(const struct event *need, const struct owned *owned)
            (field && need->data && lies_beside(need->data, field));
 }
 
+/* Setting up or destroying its lock does not take an object back from those who plainly have it. */
+static bool is_visibly_shared(const struct state *state, term object, const struct owned *old,
+                              bool is_dying)
+{
+    if (object->kind == TERM_GLOBAL && is_dying && state->threads.count)
+        return true;
+    return is_given_to_running_thread(state, object) ||
+           (old && old->holder && is_given_to_running_thread(state, old->holder)) ||
+           (old && old->status == OWNED_PUBLISHED && old->is_allocated && !is_dying);
+}
+
 void own(struct solver *solver, struct state *state, struct owned owned)
 {
     const struct owned *old = find_owned(state, term_object(owned.subject));
-    if (is_given_to_running_thread(state, term_object(owned.subject)) ||
-        (old && old->status == OWNED_PUBLISHED && old->is_allocated && !owned.is_dying) ||
-        (old && old->holder && is_given_to_running_thread(state, old->holder)))
+    if (is_visibly_shared(state, term_object(owned.subject), old, owned.is_dying))
         return;
     list_push(solver->arena, &solver->torn_down, term_object(owned.subject));
     if (solver->options->records_accesses && term_object(owned.subject)->kind != TERM_GLOBAL)
