@@ -80,7 +80,7 @@ static void publish_object(struct solver *solver, struct state *state, term obje
     set_ownership(solver, state,
                   (struct owned){.subject = object,
                                  .status = status,
-                                 .is_allocated = old && old->is_allocated,
+
                                  .holder = old ? old->holder : NULL,
                                  .site = site});
     list_remove_if(solver->arena, &state->owned, owned,
@@ -156,8 +156,25 @@ static bool is_visibly_shared(const struct state *state, term object, const stru
     if (object->kind == TERM_GLOBAL && is_dying && state->threads.count)
         return true;
     return is_given_to_running_thread(state, object) ||
-           (old && old->holder && is_given_to_running_thread(state, old->holder)) ||
-           (old && old->status == OWNED_PUBLISHED && old->is_allocated && !is_dying);
+           (old && old->holder && is_given_to_running_thread(state, old->holder));
+}
+
+static void excuse_pending(struct solver *solver, struct state *state, const struct owned *owned)
+{
+    uint32_t loop = solver->flow.blocks[solver->block].loop;
+    struct owned all = *owned;
+    if (loop && owned->lock && state->pending.count)
+        all.lock = generalize(solver, state, owned->lock, loop, false);
+    for (uint32_t i = state->pending.count; i-- > 0;) {
+        struct pending *pending = state->pending.at[i];
+        bool is_this_one = concerns(&pending->event, owned);
+        if (!is_this_one && !(all.lock != owned->lock && concerns(&pending->event, &all)))
+            continue;
+        pending->is_excused = true;
+        /* A set-up that fails half-way, or a loop of no rounds, has shared nothing either. */
+        pending->is_settled |= !owned->is_dying || !is_this_one;
+        list_remove(solver->arena, &state->pending, i);
+    }
 }
 
 void own(struct solver *solver, struct state *state, struct owned owned)
@@ -169,13 +186,7 @@ void own(struct solver *solver, struct state *state, struct owned owned)
     if (solver->options->records_accesses && term_object(owned.subject)->kind != TERM_GLOBAL)
         list_push(lasting(), &solver->summary->teardowns,
                   {term_object(owned.subject), state->synchronized_at, solver->position});
-    /* A set-up that fails half-way has shared its object no more than one that gets this far. */
-    list_each (pending, state->pending)
-        if (concerns(&(*pending)->event, &owned)) {
-            (*pending)->is_excused = true;
-            (*pending)->is_settled |= !owned.is_dying;
-        }
-    list_remove_if(solver->arena, &state->pending, pending, concerns(&(*pending)->event, &owned));
+    excuse_pending(solver, state, &owned);
     owned.is_in_sight = owned.status == OWNED_PRIVATE && !owned.is_dying &&
                         (old ? old->status == OWNED_PUBLISHED : owned.subject->traits & HAS_GLOBAL);
     if (owned.status == OWNED_LOCK || owned.is_dying || !is_private(state, owned.subject))
@@ -278,7 +289,7 @@ void settle_pending(struct solver *solver, struct state *state)
 void settle_stale(struct solver *solver, struct state *state, uint32_t loop)
 {
     list_each (pending, state->pending)
-        if (varies_in(solver, (*pending)->event.owner, loop))
+        if (varies_in(solver, term_object((*pending)->event.owner), loop))
             settle(solver, *pending, state);
     list_remove_if(solver->arena, &state->pending, pending, (*pending)->is_settled);
 }

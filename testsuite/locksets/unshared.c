@@ -240,12 +240,35 @@ void initialises_another(struct account *a, struct account *b)
     a->balance = b->balance; /* { dg-error "racetype-unguarded" } */
 }
 
-void initialised_after_publishing(void)
+void initialised_in_place(struct account *owner)
 {
-    struct account *a = malloc(sizeof *a);
-    registry = a;
-    pthread_mutex_init(&a->mu, NULL);
-    a->balance = 0; /* { dg-error "racetype-unguarded" } */
+    owner->next = malloc(sizeof *owner);
+    pthread_mutex_init(&owner->next->mu, NULL);
+    owner->next->balance = 0;
+}
+
+void cleared_then_initialised(struct account all[4])
+{
+    memset(all, 0, 4 * sizeof *all);
+    for (int i = 0; i < 4; i++)
+        pthread_mutex_init(&all[i].mu, NULL);
+}
+
+void read_then_destroyed(struct account *all, struct account *others, int n)
+{
+    for (int i = 0; i < n; i++)
+        printf("%d", all[i].balance);
+    for (int i = 0; i < n; i++)
+        printf("%d", others[i].balance); /* { dg-error "racetype-unguarded" } */
+    for (int i = 0; i < n; i++)
+        pthread_mutex_destroy(&all[i].mu);
+}
+
+void global_destroyed_too_soon(pthread_t *t)
+{
+    pthread_create(t, NULL, worker, NULL);
+    printf("%d", total); /* { dg-error "racetype-unguarded" } */
+    pthread_mutex_destroy(&big);
 }
 
 void initialises_global(void)
