@@ -151,11 +151,22 @@ static term outline(struct builder *builder, const struct routine *caller, term 
 
 /* ---- Routines ---- */
 
+static bool implements_lock(const struct contract *contract)
+{
+    if (contract && contract->no_analysis)
+        list_each (clause, contract->clauses)
+            if (clause->kind == CLAUSE_ACQUIRES || clause->kind == CLAUSE_TRIES ||
+                clause->kind == CLAUSE_RELEASES)
+                return true;
+    return false;
+}
+
 static struct routine *add_routine(struct builder *builder, struct ir_function *function)
 {
     struct call_graph *graph = builder->graph;
     struct routine *routine = NEW(graph->arena, struct routine);
     routine->function = function;
+    routine->implements_lock = implements_lock(function->decl->contract);
     routine->index = graph->routines.count;
     list_push(graph->arena, &graph->routines, routine);
     return routine;

@@ -23,7 +23,9 @@ struct routine {
     enum entry entry;
     bool is_specialised;
     bool may_join;
-    term *bindings; /* By parameter; null where nothing is known. */
+    bool
+        implements_lock; /* It takes or drops one, unchecked: its contract is all there is to it. */
+    term *bindings;      /* By parameter; null where nothing is known. */
     uint32_t binding_count;
     LIST(struct call) calls; /* In the order of their steps, but for joins, which come last. */
     LIST(const struct call *) callers;

@@ -96,8 +96,7 @@ bool is_suspect_wait(const struct order *order, const struct routine *routine,
                      const struct lock_node *wanted);
 bool is_suspect_nesting(const struct order *order, const struct lock_node *held,
                         const struct lock_node *wanted);
-/* Whether ROUTINE takes or drops a lock, unchecked: then its contract is all there is to it. */
-bool implements_lock(const struct routine *routine);
+
 /* Whether waits in the callee count at CALL. */
 bool call_may_wait(const struct call *call);
 

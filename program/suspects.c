@@ -56,29 +56,18 @@ static void link_wait(struct sketch *sketch, const struct routine *routine, cons
         link_step(sketch, routine, step, wanted_vertex(sketch->order, *node));
 }
 
-bool implements_lock(const struct routine *routine)
-{
-    const struct contract *contract = routine->function->decl->contract;
-    if (contract && contract->no_analysis)
-        list_each (clause, contract->clauses)
-            if (clause->kind == CLAUSE_ACQUIRES || clause->kind == CLAUSE_TRIES ||
-                clause->kind == CLAUSE_RELEASES)
-                return true;
-    return false;
-}
-
 /* A failed assertion logs under whatever locks are held, and would tie them all to the logger's.
    By then the program is lost anyway. */
 bool call_may_wait(const struct call *call)
 {
     return call->step->kind != STEP_SPAWN && !call->step->is_unchecked && !call->step->is_fatal &&
-           !implements_lock(call->callee);
+           !call->callee->implements_lock;
 }
 
 static void link_routine(struct sketch *sketch, const struct routine *routine)
 {
     const struct contract *contract = routine->function->decl->contract;
-    if (implements_lock(routine))
+    if (routine->implements_lock)
         return;
     if (contract)
         list_each (clause, contract->clauses)

@@ -257,7 +257,7 @@ static void lift(struct lifter *lifter, const struct wait *inner, const struct c
     struct arena *arena = lifter->order->arena;
     bool is_wanted =
         call->step->held.count || is_suspect_wait(lifter->order, call->caller, inner->node);
-    if (!is_wanted || !call_may_wait(call) || implements_lock(call->caller) ||
+    if (!is_wanted || !call_may_wait(call) || call->caller->implements_lock ||
         is_in_contract(call, inner))
         return;
     struct wait wait = *inner;
@@ -285,7 +285,7 @@ void find_nestings(struct order *order)
                             .kept = map_new_by_bytes(order->arena, 2 * sizeof(void *)),
                             .nestings = map_new_by_bytes(order->arena, 4 * sizeof(void *))};
     list_each (routine, order->graph->routines)
-        if (!implements_lock(*routine))
+        if (!(*routine)->implements_lock)
             begin_waits(&lifter, *routine);
     for (uint32_t head = 0; head < lifter.queue.count; head++) {
         const struct wait *wait = lifter.queue.at[head];
