@@ -110,6 +110,8 @@ static inline bool term_same(term a, term b)
     return a == b || term_value(a) == term_value(b);
 }
 bool term_is_constant(term shape, int64_t *number);
+/* VALUE less the constant that is added to it. */
+term term_split(term value, int64_t *added);
 bool term_is_operator(term shape, enum term_operator_kind op);
 /* Whether VALUE is a comparison or a logical operation. */
 bool term_is_truth(term value);

@@ -258,6 +258,11 @@ static bool within(term each, term index)
         return false;
     if (!is_range && term_same(index, each->right))
         return false;
+    if (is_range &&
+        term_split(term_value(each->right), &bound) ==
+            term_split(term_value(index->right), &number) &&
+        number > bound)
+        return false;
     return !(term_is_constant(each->right, &bound) &&
              term_is_constant(is_range ? index->right : index, &number) &&
              number >= bound + is_range);

@@ -288,6 +288,13 @@ bool term_is_constant(term shape, int64_t *number)
     return value->kind == TERM_CONSTANT;
 }
 
+term term_split(term value, int64_t *added)
+{
+    bool is_sum = has_constant(value, OP_ADD);
+    *added = is_sum ? value->right->number : 0;
+    return is_sum ? value->left : value;
+}
+
 term term_object(term address)
 {
     for (;;) {

@@ -58,6 +58,10 @@ static bool knows_more(const struct solver *solver, struct state *a, struct stat
         }
     if (a->ghosts.count && ghosts_conflict(solver, a, b))
         return true;
+    /* A thread that is started under a condition is often joined under the same one. */
+    if (solver->options->records_accesses && a->threads.count > b->threads.count &&
+        block < solver->body->blocks.count && !solver->flow.blocks[block].loop)
+        return true;
     if (!solver->is_careful)
         return false;
     list_each (fact, a->facts)

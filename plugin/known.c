@@ -294,8 +294,7 @@ static const struct known_function *find_by_name(const char *name)
                         : NULL;
 }
 
-/* Words are parted by underscores or by a capital. */
-static bool name_has_word(const char *name, const char *const *words)
+bool name_has_word(const char *name, const char *const *words)
 {
     for (const char *at = name; *at; at++) {
         if (at != name && at[-1] != '_' && !(ISUPPER(*at) && ISLOWER(at[-1])))

@@ -50,6 +50,8 @@ struct known_function {
 
 /* By name, or by the naming convention for a lock's constructor and destructor; or null. */
 const struct known_function *find_known(struct ir_decl *routine);
+/* Words are parted by underscores or by a capital. WORDS ends with null. */
+bool name_has_word(const char *name, const char *const *words);
 bool is_named_as_initializer(const struct ir_decl *routine);
 /* What the lock call NAME gives when the lock is busy; 0 if it waits for ever. */
 int64_t known_usual_failure(const char *name, const struct known_function *known);

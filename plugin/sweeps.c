@@ -19,9 +19,7 @@ static bool is_var(term value, uint32_t var)
 /* Whether VALUE is VAR plus a constant. */
 static bool is_near(term value, uint32_t var, int64_t *offset)
 {
-    bool is_sum = term_is_operator(value, OP_ADD) && value->right->kind == TERM_CONSTANT;
-    *offset = is_sum ? value->right->number : 0;
-    return is_var(is_sum ? value->left : value, var);
+    return is_var(term_split(value, offset), var);
 }
 
 static void find_start_and_step(const struct solver *solver, uint32_t var, uint32_t loop,
@@ -183,6 +181,18 @@ void note_sweep(struct solver *solver, struct sweep sweep)
     list_push(solver->arena, &solver->sweeps, sweep);
 }
 
+/* Whether the index in SHAPE goes up by more than one. */
+static bool skips_elements(const struct solver *solver, term shape, uint32_t loop)
+{
+    while (shape->left && shape->kind != TERM_INDEX && shape->kind != TERM_VAR)
+        shape = shape->left;
+    term counter = shape->kind == TERM_INDEX ? term_value(shape->right) : NULL;
+    struct induction induction = {0};
+    if (counter && counter->kind == TERM_VAR && block_of_var(solver, counter->number) == loop)
+        find_start_and_step(solver, counter->number, loop, &induction);
+    return induction.step > 1;
+}
+
 void note_drain(struct solver *solver, struct state *state, enum sweep_kind kind, term subject)
 {
     const struct block_flow *blocks = solver->flow.blocks;
@@ -194,7 +204,8 @@ void note_drain(struct solver *solver, struct state *state, enum sweep_kind kind
             loop = outer;
     struct hold hold = {.lock = generalize(solver, state, subject, loop, true),
                         .site = solver->insn->site};
-    if (hold.lock->traits & HAS_EACH)
+    if (hold.lock->traits & HAS_EACH &&
+        !(kind == SWEEP_JOINS && skips_elements(solver, subject, loop)))
         note_sweep(solver, (struct sweep){.kind = kind, .loop = loop, .hold = hold});
 }
 

@@ -176,12 +176,13 @@ static void lower_variable(ir_unit *unit, varpool_node *node)
 }
 
 /* GCC keeps the body of an `extern inline` only when it optimises. We must see the same at every
-   level. */
+   level. A fortified `printf` hands on its arguments in a way that its body does not show. */
 static bool is_in_view(cgraph_node *node)
 {
     function *fn = DECL_STRUCT_FUNCTION(node->decl);
     return fn && gimple_in_ssa_p(fn) &&
-           (!DECL_EXTERNAL(node->decl) || DECL_DISREGARD_INLINE_LIMITS(node->decl));
+           (!DECL_EXTERNAL(node->decl) ||
+            (DECL_DISREGARD_INLINE_LIMITS(node->decl) && !stdarg_p(TREE_TYPE(node->decl))));
 }
 
 static bool is_address_taken(cgraph_node *node)

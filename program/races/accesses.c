@@ -22,22 +22,34 @@ struct likeness {
     hashval_t circumstances;
 };
 
+/* Whether the checker may have made EVALUATED of WRITTEN, by putting values for variables. */
+static bool has_form(term evaluated, term written)
+{
+    for (; written->kind != TERM_VAR; evaluated = evaluated->left, written = written->left) {
+        if (evaluated->kind != written->kind ||
+            (written->kind != TERM_LOAD && evaluated->number != written->number))
+            return false;
+        if (!written->left)
+            break;
+    }
+    return true;
+}
+
 term written_address(const struct step *step)
 {
     const struct ir_insn *insn = step->insn;
     if (insn->opcode != IR_CALL)
         return insn->address;
-    /* The checker keeps the names, which tell which argument this was. */
     list_each (argument, insn->arguments)
-        if (*argument && (term_same(*argument, step->target) ||
-                          ((*argument)->kind == TERM_NAMED && step->target->kind == TERM_NAMED &&
-                           (*argument)->decl == step->target->decl)))
+        if (*argument && term_same(*argument, step->target))
+            return *argument;
+    list_each (argument, insn->arguments)
+        if (*argument && (*argument)->kind != TERM_VAR && has_form(step->target, *argument))
             return *argument;
     return step->target;
 }
 
-/* Locks, streams and annotated data look after themselves, or the checker does. */
-static bool is_exempt(term address)
+bool is_exempt(term address)
 {
     for (term at = address; at != base_shape(address); at = at->left)
         if (at->kind == TERM_FIELD &&
@@ -223,7 +235,7 @@ static void add_visits(struct collector *collector, struct instance *instance, s
         has_origin = true;
         access.moment = moment_at(visit->moment, step);
         access.progress = progress_at(visit->progress, instance, step->position);
-        access.doubt = visit->doubt;
+        access.doubt = visit->doubt + lacks_optional_lock(races, instance, step) * DOUBT_EXCUSED;
         access.guards = (protection_list){0};
         hold_list holds = holds_at(races, collector->scratch, visit, step);
         list_each (hold, holds)

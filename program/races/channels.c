@@ -93,6 +93,10 @@ static void survey_step(struct signals *signals, struct instance *instance, cons
         survey_semaphore(signals, instance, step, role);
     else if (role && may_take_spinlock(step, role))
         add_channel(signals, instance, call_argument(step->insn, 0), CHANNEL_SPIN);
+    if (step->kind == STEP_RETURN && function_of(instance)->is_address_taken)
+        list_each (held, step->held)
+            if (!held->from_caller && held->mode == MODE_EXCLUSIVE)
+                add_channel(signals, instance, held->lock, CHANNEL_LOCK);
     signals->has_barrier |= role == LIBRARY_BARRIER;
 }
 
@@ -203,6 +207,7 @@ channel_set flag_raised(struct signals *signals, struct instance *instance, cons
     struct channel *channel = &signals->channels.at[__builtin_ctzll(flag)];
     channel->is_counter |= role == LIBRARY_ATOMIC_UPDATE || role == LIBRARY_ATOMIC_SUBTRACT ||
                            (value && term_contains(value, term_value(term_load(address, NULL))));
+    channel->is_lowered |= is_zero(value) && instance->routine->entry != ENTRY_MAIN;
     bool is_relaxed = role && is_zero(call_argument(insn, 2));
     return is_relaxed || (is_zero(value) && !channel->has_condition) ? 0 : flag;
 }
@@ -224,7 +229,8 @@ struct signals *find_channels(struct unfolding *unfolding)
             survey_step(signals, *instance, step);
     list_each (instance, unfolding->instances)
         survey_flags(signals, *instance);
-    signals->exclusive = signals->of_kind[CHANNEL_SPIN] | signals->of_kind[CHANNEL_ONCE];
+    signals->exclusive = signals->of_kind[CHANNEL_SPIN] | signals->of_kind[CHANNEL_ONCE] |
+                         signals->of_kind[CHANNEL_LOCK];
     list_each (channel, signals->channels)
         if (channel->initial == 1)
             signals->exclusive |= bit_of(signals, channel);

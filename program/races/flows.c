@@ -80,7 +80,7 @@ static bool has_range(struct scope scope, term index, int64_t *from, int64_t *be
 {
     const struct instance *instance = scope.instance;
     int64_t added;
-    term counter = split_constant(index, &added);
+    term counter = term_split(index, &added);
     term bound =
         instance ? counter_bound(instance->layout, function_of(instance)->body, counter) : NULL;
     if (!bound || !is_constant_in(scope, bound, below) ||
@@ -100,7 +100,7 @@ static struct offsets indexed(struct scope scope, term index, int64_t stride)
     term value = term_value(index);
     /* A count of bytes shows the elements, and the field within them. */
     if (stride == 1)
-        value = split_constant(value, &added);
+        value = term_split(value, &added);
     if (term_is_operator(value, OP_MULTIPLY) && term_is_constant(value->right, &number)) {
         stride *= labs(clamp_offset(number));
         value = number > 0 ? value->left : value;
@@ -309,6 +309,14 @@ static struct pointer unseen_result(struct scope scope, const struct ir_insn *in
     return callee && callee->decl->in_system_header ? fresh_object(scope, insn) : wild(scope);
 }
 
+/* Each key is like a thread-local variable. */
+static struct pointer specific_slot(struct scope scope, term key)
+{
+    static struct ir_decl slot = {.kind = IR_GLOBAL, .is_thread_local = true};
+    return address_of(scope, key && term_is_global(key) ? term_value(key) : NULL,
+                      (struct object){.decl = &slot});
+}
+
 static struct pointer library_result(struct scope scope, const struct ir_insn *insn)
 {
     enum library_role role = library_role(insn);
@@ -327,6 +335,11 @@ static struct pointer library_result(struct scope scope, const struct ir_insn *i
         add_store(scope.aliases, first, evaluate(scope, call_argument(insn, 1)));
     else if (role == LIBRARY_ATOMIC_COMPARE)
         add_store(scope.aliases, first, evaluate(scope, call_argument(insn, 2)));
+    else if (role == LIBRARY_SET_SPECIFIC)
+        add_store(scope.aliases, specific_slot(scope, call_argument(insn, 0)),
+                  evaluate(scope, call_argument(insn, 1)));
+    if (role == LIBRARY_GET_SPECIFIC)
+        return pointer_loaded(scope.aliases, specific_slot(scope, call_argument(insn, 0)));
     if (is_atomic_role(role))
         return pointer_loaded(scope.aliases, first);
     return role == LIBRARY_COPY || role == LIBRARY_FIRST_ARGUMENT ? first : (struct pointer){0};

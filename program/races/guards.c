@@ -161,7 +161,7 @@ static term index_formula(term lock, term index)
 static term distance(term data, term lock)
 {
     int64_t from, to;
-    return split_constant(term_value(data), &from) == split_constant(term_value(lock), &to)
+    return term_split(term_value(data), &from) == term_split(term_value(lock), &to)
                ? term_value(term_constant(to - from))
                : NULL;
 }
@@ -199,7 +199,7 @@ static bool is_same_spot(struct spot a, struct spot b)
 
 bool is_same_hold(const struct hold *a, const struct hold *b)
 {
-    if (a->source->mode != b->source->mode || !a->lock != !b->lock)
+    if (a->source->mode != b->source->mode || !a->lock != !b->lock || a->lender != b->lender)
         return false;
     if (a->lock)
         return term_same(a->lock, b->lock);
@@ -260,16 +260,24 @@ static bool is_whole_range(const struct protection *guard)
     return guard->hold.source->lock->traits & HAS_EACH;
 }
 
+static const struct instance *holder_of(const struct access *access, const struct protection *guard)
+{
+    return guard->hold.lender ? guard->hold.lender : access->visit->thread;
+}
+
 static bool is_one_lock(struct races *races, const struct access *a, const struct protection *x,
                         const struct access *b, const struct protection *y)
 {
+    if ((x->hold.lender && holder_of(b, y) == x->hold.lender) ||
+        (y->hold.lender && holder_of(a, x) == y->hold.lender))
+        return false;
     struct spot first = only_address(x->hold.pointer), second = only_address(y->hold.pointer);
     if (first.object && second.object)
         return is_same_spot(first, second);
     if (x->hold.lock && y->hold.lock && term_is_global(x->hold.lock) &&
         term_same(x->hold.lock, y->hold.lock) && is_stable(races, x->hold.lock))
         return true;
-    if (!may_be_one_lock(&x->hold, &y->hold))
+    if (!!x->hold.lender && !y->hold.lender && may_be_one_lock(&x->hold, &y->hold))
         return false;
     if (is_whole_range(x) || is_whole_range(y))
         return true;

@@ -84,8 +84,10 @@ static bool may_copy(struct unfolding *unfolding, const struct link *link)
 {
     struct ir_function *function = link->call->callee->function;
     const struct instance *outer = link->caller;
-    if (link->call->step->kind == STEP_ONCE || link->is_guess || unfolding->steps_left < 0 ||
-        record_of(unfolding, function)->copies >= unfolding->most_copies)
+    bool is_full = unfolding->steps_left < 0 ||
+                   record_of(unfolding, function)->copies >= unfolding->most_copies;
+    unfolding->is_whole &= unfolding->steps_left >= 0 && unfolding->most_copies >= SMALL_COPIES;
+    if (is_full || link->call->step->kind == STEP_ONCE || link->is_guess)
         return false;
     for (unsigned depth = 0; function_of(outer) != function && depth < DEEPEST_COPY; depth++) {
         if (!outer->parent)
@@ -148,7 +150,7 @@ term link_argument(const struct link *link, uint32_t index)
 static void add_link(struct unfolding *unfolding, struct instance *caller, const struct call *call,
                      bool is_guess)
 {
-    if (!call->callee->function->body)
+    if (!is_in_view(call->callee->function))
         return;
     struct link *link = NEW(unfolding->arena, struct link);
     void **first = map_slot(unfolding->links_at, (uint32_t[]){caller->index, call->step->position});
@@ -262,6 +264,7 @@ struct unfolding *unfold(struct call_graph *graph)
         .functions = map_new(arena),
         .most_copies = copies >= SMALL_COPIES ? copies * SMALL_COPIES : copies,
         .steps_left = SPARE_STEPS,
+        .is_whole = true,
     };
     add_initial_flows(unfolding);
     list_each (routine, graph->routines)

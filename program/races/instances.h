@@ -18,7 +18,8 @@ struct definition {
 struct layout {
     struct definition *vars;
     uint32_t *block_positions; /* One more than there are blocks. */
-    const struct step **steps; /* By position: a step there, one without locks if there is one. */
+    /* By position: the step there that has the fewest locks, and the one that has the most. */
+    const struct step **steps, **most_locked;
     LIST(const struct ir_insn *) writes;
     struct map *last_writes; /* Of those, by the value of the address; */
     struct map *last_stores; /* and by the value that is stored, if it was loaded. */
@@ -32,8 +33,7 @@ struct layout *layout_new(struct arena *arena, const struct ir_function *functio
 term written_to(const struct layout *layout, term address);
 /* What the value COUNTER stays below, if it goes up by one from its first choice; or null. */
 term counter_bound(const struct layout *layout, const struct ir_body *body, term counter);
-/* VALUE less the constant that is added to it. */
-term split_constant(term value, int64_t *added);
+
 /* SHAPE without the names, fields and indices on it. */
 term base_shape(term shape);
 /* Of the library function that INSN calls, if it is one whose body is not in view; or null. */
@@ -71,6 +71,7 @@ struct unfolding {
     struct map *objects, *links_at, *functions;
     uint32_t most_copies; /* Of one function. */
     int64_t steps_left;
+    bool is_whole; /* The budget was enough for all but the most often called functions. */
 };
 
 struct unfolding *unfold(struct call_graph *graph);

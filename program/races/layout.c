@@ -12,13 +12,6 @@ term base_shape(term shape)
     return shape;
 }
 
-term split_constant(term value, int64_t *added)
-{
-    bool is_sum = term_is_operator(value, OP_ADD) && value->right->kind == TERM_CONSTANT;
-    *added = is_sum ? value->right->number : 0;
-    return is_sum ? value->left : value;
-}
-
 term written_to(const struct layout *layout, term address)
 {
     const struct ir_insn *write = map_get(layout->last_writes, term_value(address));
@@ -31,7 +24,7 @@ const char *library_name(const struct ir_insn *insn)
 {
     const struct ir_function *callee =
         insn && insn->opcode == IR_CALL ? term_function(insn->address) : NULL;
-    return callee && !callee->body ? callee->decl->name : NULL;
+    return callee && !is_in_view(callee) ? callee->decl->name : NULL;
 }
 
 static void index_block(struct arena *arena, struct layout *layout, const struct ir_body *body,
@@ -70,7 +63,7 @@ static bool counts_down(const struct layout *layout, const struct ir_insn *insn)
     int64_t added;
     if (insn->opcode != IR_WRITE || !insn->value)
         return library_role(insn) == LIBRARY_ATOMIC_SUBTRACT;
-    term old = split_constant(term_value(insn->value), &added);
+    term old = term_split(term_value(insn->value), &added);
     const struct step *step = layout->steps[layout->vars[insn->var].position];
     return added == -1 && old->kind == TERM_LOAD && term_same(old->left, insn->address) && step &&
            step->held.count;
@@ -144,7 +137,7 @@ term counter_bound(const struct layout *layout, const struct ir_body *body, term
     const struct ir_block *header = &body->blocks.at[body->vars.at[counter->number].block];
     int64_t step;
     if (!definition->loop_below || definition->choices.count != 2 || !header->value ||
-        split_constant(term_value(definition->choices.at[1]), &step) != counter || step != 1)
+        term_split(term_value(definition->choices.at[1]), &step) != counter || step != 1)
         return NULL;
     list_each (edge, header->edges)
         if (edge->when.outside && layout->block_positions[edge->target] < definition->loop_below)
@@ -168,9 +161,15 @@ struct layout *layout_new(struct arena *arena, const struct ir_function *functio
     for (uint32_t b = 0; b < count; b++)
         index_block(arena, layout, body, b);
     layout->steps = NEW_ARRAY(arena, const struct step *, layout->block_positions[count] + 1);
-    list_each (step, function->summary->steps)
-        if (!layout->steps[step->position] || !step->held.count)
-            layout->steps[step->position] = step;
+    layout->most_locked = NEW_ARRAY(arena, const struct step *, layout->block_positions[count] + 1);
+    list_each (step, function->summary->steps) {
+        const struct step **fewest = &layout->steps[step->position],
+                          **most = &layout->most_locked[step->position];
+        if (!*fewest || step->held.count < (*fewest)->held.count)
+            *fewest = step;
+        if (!*most || step->held.count > (*most)->held.count)
+            *most = step;
+    }
     find_count_down(layout, body);
     return layout;
 }

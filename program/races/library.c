@@ -22,6 +22,8 @@ static const struct {
     {"@(strtok|localtime|gmtime|ctime|asctime|gethostbyname|gethostbyaddr|getpwnam|getpwuid|"
      "getgrnam|getgrgid|?([dlm])rand48|hsearch|getopt|ttyname)",
      LIBRARY_HIDDEN_STATE},
+    {"@(pthread_setspecific|tss_set)", LIBRARY_SET_SPECIFIC},
+    {"@(pthread_getspecific|tss_get)", LIBRARY_GET_SPECIFIC},
     {"__atomic_load*", LIBRARY_ATOMIC_LOAD},
     {"@(__atomic_store|__atomic_clear|__sync_lock_release)*", LIBRARY_ATOMIC_STORE},
     {"@(__atomic_exchange|__atomic_test_and_set|__sync_lock_test_and_set)*",
@@ -29,6 +31,8 @@ static const struct {
     {"@(__atomic_compare_exchange|__sync_*_compare_and_swap)*", LIBRARY_ATOMIC_COMPARE},
     {"__@(atomic|sync)_*sub*", LIBRARY_ATOMIC_SUBTRACT},
     {"__@(atomic|sync)_*fetch*", LIBRARY_ATOMIC_UPDATE},
+    {"@(pthread_mutex|pthread_spin|mtx|g_mutex|uv_mutex)_lock", LIBRARY_LOCK},
+    {"@(pthread_mutex|pthread_spin|mtx|g_mutex|uv_mutex)_unlock", LIBRARY_UNLOCK},
     {"?(uv_)sem_init", LIBRARY_SEMAPHORE_INIT},
     {"?(uv_)sem_?(timed|try|clock)wait", LIBRARY_SEMAPHORE_WAIT},
     {"?(uv_)sem_post", LIBRARY_SEMAPHORE_POST},

@@ -4,6 +4,12 @@
 
 #include "ir.h"
 
+/* A header may define a function that the checker knows better by its name. */
+static inline bool is_in_view(const struct ir_function *function)
+{
+    return function->body && !(function->known && function->decl->in_system_header);
+}
+
 enum library_role {
     LIBRARY_OTHER,
     LIBRARY_ALLOCATE,
@@ -13,12 +19,16 @@ enum library_role {
     LIBRARY_COPY,
     LIBRARY_FIRST_ARGUMENT, /* Its result points into its first argument. */
     LIBRARY_HIDDEN_STATE,   /* It writes static data of its own, with no lock. */
+    LIBRARY_SET_SPECIFIC,
+    LIBRARY_GET_SPECIFIC,
     LIBRARY_ATOMIC_LOAD,
     LIBRARY_ATOMIC_STORE,
     LIBRARY_ATOMIC_EXCHANGE,
     LIBRARY_ATOMIC_COMPARE, /* And exchange. */
     LIBRARY_ATOMIC_SUBTRACT,
     LIBRARY_ATOMIC_UPDATE,
+    LIBRARY_LOCK,
+    LIBRARY_UNLOCK,
     LIBRARY_SEMAPHORE_INIT,
     LIBRARY_SEMAPHORE_WAIT,
     LIBRARY_SEMAPHORE_POST,

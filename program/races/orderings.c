@@ -101,6 +101,20 @@ static bool has_turn_from(struct races *races, const struct access *a, const str
            races->signals->of_kind[CHANNEL_SEMAPHORE];
 }
 
+/* Whether A is in the first use's setting up, under a lock, and B is past that. */
+static bool sets_up_for(struct races *races, const struct access *a, const struct access *b)
+{
+    const struct signals *signals = races->signals;
+    channel_set flags = a->progress.holding & b->progress.passed & signals->of_kind[CHANNEL_FLAG] &
+                        sends_of(a->visit->thread);
+    for (; flags && a->guards.count; flags &= flags - 1) {
+        const struct channel *flag = &signals->channels.at[__builtin_ctzll(flags)];
+        if (!flag->is_lowered && !flag->is_counter)
+            return true;
+    }
+    return false;
+}
+
 static bool meets_at_barrier(const struct access *access)
 {
     const struct instance *thread = access->visit->thread;
@@ -109,8 +123,8 @@ static bool meets_at_barrier(const struct access *access)
 
 bool are_likely_ordered(struct races *races, const struct access *a, const struct access *b)
 {
-    return comes_before(races, a, b) || comes_before(races, b, a) ||
-           (has_turn_from(races, a, b) && has_turn_from(races, b, a)) ||
+    return comes_before(races, a, b) || comes_before(races, b, a) || sets_up_for(races, a, b) ||
+           sets_up_for(races, b, a) || (has_turn_from(races, a, b) && has_turn_from(races, b, a)) ||
            (meets_at_barrier(a) && meets_at_barrier(b) &&
             !(a->progress.phases & b->progress.phases));
 }

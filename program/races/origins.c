@@ -14,14 +14,14 @@ struct tracer {
 };
 
 /* Where a value is used, and how it came to matter. */
-struct use {
+struct demand {
     struct instance *instance;
     uint32_t position; /* 0 inside a function that gave the value back. */
     const struct link *spawn;
     bool is_number;
 };
 
-static struct origin trace(struct tracer *tracer, struct use use, term shape);
+static struct origin trace(struct tracer *tracer, struct demand use, term shape);
 
 static unsigned strength(struct origin origin)
 {
@@ -43,19 +43,19 @@ static struct origin stronger(struct origin base, struct origin other)
     return best;
 }
 
-static const struct step *step_of(struct use use)
+static const struct step *step_of(struct demand use)
 {
     return use.instance->layout->steps[use.position];
 }
 
 /* Whether a loop hands what was made at POSITION to one thread after another. */
-static bool is_handed_out_again(struct use use, uint32_t position)
+static bool is_handed_out_again(struct demand use, uint32_t position)
 {
     const struct step *step = step_of(use);
     return use.spawn && step && step->in_loop && position < step->loop_start;
 }
 
-static struct origin found(enum origin_kind kind, struct use use, term key)
+static struct origin found(enum origin_kind kind, struct demand use, term key)
 {
     return (struct origin){kind,
                            use.spawn,
@@ -78,7 +78,7 @@ static const struct link *sole_caller(const struct instance *instance)
     return first;
 }
 
-static struct origin trace_param(struct tracer *tracer, struct use use, uint32_t index)
+static struct origin trace_param(struct tracer *tracer, struct demand use, uint32_t index)
 {
     const struct link *link = sole_caller(use.instance);
     if (!link || is_handed_out_again(use, 0))
@@ -93,7 +93,7 @@ static struct origin trace_param(struct tracer *tracer, struct use use, uint32_t
 }
 
 /* All that are not constants must have some origin. */
-static struct origin trace_choices(struct tracer *tracer, struct use use, term_list choices)
+static struct origin trace_choices(struct tracer *tracer, struct demand use, term_list choices)
 {
     struct origin origin = {0};
     list_each (choice, choices) {
@@ -108,7 +108,7 @@ static struct origin trace_choices(struct tracer *tracer, struct use use, term_l
     return origin;
 }
 
-static struct origin trace_counter(struct tracer *tracer, struct use use, term var,
+static struct origin trace_counter(struct tracer *tracer, struct demand use, term var,
                                    const struct definition *definition)
 {
     bool is_in_loop = use.position >= definition->position && use.position < definition->loop_below;
@@ -126,24 +126,28 @@ static struct origin trace_counter(struct tracer *tracer, struct use use, term v
     return stronger(start, origin);
 }
 
-static bool is_locked(const struct instance *instance, uint32_t position)
+static bool is_locked(const struct races *races, const struct instance *instance, uint32_t position)
 {
     const struct step *step = instance->layout->steps[position];
     if (step && step->held.count)
         return true;
     list_each (visit, instance->visits)
-        if (!(*visit)->holds.count && !progress_at((*visit)->progress, instance, position).holding)
+        if (!(*visit)->holds.count &&
+            !(progress_at((*visit)->progress, instance, position).holding &
+              races->signals->exclusive))
             return false;
     return true;
 }
 
 /* Whether what READ gives is overwritten under the same lock, and is not kept anywhere else. */
-static bool is_taken(const struct instance *instance, const struct definition *read, bool is_number)
+static bool is_taken(const struct races *races, const struct instance *instance,
+                     const struct definition *read, bool is_number)
 {
     const struct layout *layout = instance->layout;
     term address = read->insn->address;
     const struct ir_insn *write = map_get(layout->last_writes, term_value(address));
-    if (!write || base_shape(address)->kind == TERM_LOCAL || !is_locked(instance, read->position))
+    if (!write || base_shape(address)->kind == TERM_LOCAL ||
+        !is_locked(races, instance, read->position))
         return false;
     uint32_t position = layout->vars[write->var].position;
     term value = term_value(term_load(address, NULL));
@@ -151,7 +155,7 @@ static bool is_taken(const struct instance *instance, const struct definition *r
     if (kept && base_shape(kept->address)->kind != TERM_LOCAL &&
         term_bare(kept->address)->kind != TERM_PARAM)
         return false;
-    return position > read->position && is_locked(instance, position) &&
+    return position > read->position && is_locked(races, instance, position) &&
            (!is_number || (write->value && term_contains(write->value, value)));
 }
 
@@ -168,7 +172,7 @@ static bool points_at_many(struct tracer *tracer, struct instance *instance, ter
 }
 
 /* The constant that the creator of a thread stores where the thread reads ADDRESS; or null. */
-static term given_constant(struct tracer *tracer, struct use use, const struct link *spawn,
+static term given_constant(struct tracer *tracer, struct demand use, const struct link *spawn,
                            term address)
 {
     struct unfolding *unfolding = tracer->races->unfolding;
@@ -191,7 +195,7 @@ static term given_constant(struct tracer *tracer, struct use use, const struct l
 }
 
 /* What a call just before READ may have stored in the local that it reads. */
-static struct origin trace_output(struct tracer *tracer, struct use use,
+static struct origin trace_output(struct tracer *tracer, struct demand use,
                                   const struct definition *read)
 {
     for (uint32_t at = read->position; at-- > 0 && read->position - at < FARTHEST_LOOK;) {
@@ -199,19 +203,19 @@ static struct origin trace_output(struct tracer *tracer, struct use use,
         for (uint32_t i = 0; link && i < link->call->arguments.count; i++) {
             term argument = link->call->arguments.at[i];
             if (argument && term_same(argument, read->insn->address))
-                return trace(tracer, (struct use){link->callee, 0, use.spawn, use.is_number},
+                return trace(tracer, (struct demand){link->callee, 0, use.spawn, use.is_number},
                              written_to(link->callee->layout, term_param(i)));
         }
     }
     return (struct origin){0};
 }
 
-static struct origin trace_read(struct tracer *tracer, struct use use, term shape,
+static struct origin trace_read(struct tracer *tracer, struct demand use, term shape,
                                 const struct definition *read)
 {
     term address = read->insn->address;
     const struct layout *layout = use.instance->layout;
-    if (!use.spawn && is_taken(use.instance, read, use.is_number))
+    if (!use.spawn && is_taken(tracer->races, use.instance, read, use.is_number))
         return found(ORIGIN_TAKEN, use, shape);
     term written =
         address->traits & (HAS_VAR | HAS_PARAM | HAS_LOAD) ? NULL : written_to(layout, address);
@@ -222,7 +226,7 @@ static struct origin trace_read(struct tracer *tracer, struct use use, term shap
         return trace(tracer, use, written);
     if (address->kind == TERM_LOCAL && !use.spawn)
         return trace_output(tracer, use, read);
-    struct use of_address = use;
+    struct demand of_address = use;
     of_address.is_number = false;
     struct origin origin = trace(tracer, of_address, address);
     origin.is_homemade = false;
@@ -236,7 +240,7 @@ static struct origin trace_read(struct tracer *tracer, struct use use, term shap
     return origin;
 }
 
-static struct origin trace_var(struct tracer *tracer, struct use use, term shape)
+static struct origin trace_var(struct tracer *tracer, struct demand use, term shape)
 {
     struct instance *instance = use.instance;
     if (!shape->number || shape->number >= function_of(instance)->body->vars.count)
@@ -260,7 +264,7 @@ static struct origin trace_var(struct tracer *tracer, struct use use, term shape
     if (!link)
         return trace_choices(tracer, use, definition->choices);
     struct origin origin =
-        trace_choices(tracer, (struct use){link->callee, 0, use.spawn, use.is_number},
+        trace_choices(tracer, (struct demand){link->callee, 0, use.spawn, use.is_number},
                       link->callee->layout->results);
     if (origin.kind == ORIGIN_FRESH && !origin.position) {
         origin.instance = instance;
@@ -270,7 +274,7 @@ static struct origin trace_var(struct tracer *tracer, struct use use, term shape
     return origin;
 }
 
-static struct origin trace_operator(struct tracer *tracer, struct use use, term shape)
+static struct origin trace_operator(struct tracer *tracer, struct demand use, term shape)
 {
     struct origin left = trace(tracer, use, shape->left);
     int64_t number;
@@ -288,7 +292,7 @@ static struct origin trace_operator(struct tracer *tracer, struct use use, term 
                : (struct origin){0};
 }
 
-static struct origin trace(struct tracer *tracer, struct use use, term shape)
+static struct origin trace(struct tracer *tracer, struct demand use, term shape)
 {
     if (!shape || --tracer->fuel < 0)
         return (struct origin){0};
@@ -332,7 +336,7 @@ static bool follows_count_down(const struct instance *instance, const struct ste
 struct origin find_origin(struct races *races, struct instance *instance, const struct step *step)
 {
     struct origin origin =
-        trace(&(struct tracer){races, FUEL}, (struct use){instance, step->position, NULL, false},
+        trace(&(struct tracer){races, FUEL}, (struct demand){instance, step->position, NULL, false},
               written_address(step));
     origin.is_last_user = follows_count_down(instance, step);
     return origin;
@@ -344,8 +348,8 @@ struct origin find_origin(struct races *races, struct instance *instance, const 
 static bool are_neighbours(const struct access *a, const struct access *b)
 {
     int64_t x, y;
-    term first = split_constant(term_value(ground(a->visit->instance, a->step->target)), &x);
-    term second = split_constant(term_value(ground(b->visit->instance, b->step->target)), &y);
+    term first = term_split(term_value(ground(a->visit->instance, a->step->target)), &x);
+    term second = term_split(term_value(ground(b->visit->instance, b->step->target)), &y);
     if (first != second || x == y)
         return false;
     term scaled = term_is_operator(first, OP_ADD) ? first->right : first;
@@ -409,15 +413,22 @@ static bool is_handed_off(struct races *races, const struct access *taker,
     const struct origin *origin = &other->origin;
     if (taker->origin.kind != ORIGIN_TAKEN || taker->guards.count)
         return false;
-    return origin->kind == ORIGIN_TAKEN || other->guards.count || other->progress.holding ||
+    return origin->kind == ORIGIN_TAKEN || other->guards.count ||
+           other->progress.holding & races->signals->exclusive ||
            (origin->kind == ORIGIN_COUNTER && !origin->spawn && taker->origin.is_pointer &&
             has_passed_on(races, origin, LATER) && !has_passed_on(races, origin, EARLIER));
+}
+
+/* The checker may give the first round of a loop a step of its own. */
+static bool is_same_spawn(const struct link *a, const struct link *b)
+{
+    return a && b && a->caller == b->caller && a->call->step->insn == b->call->step->insn;
 }
 
 static bool have_own_indices(struct races *races, const struct origin *a, const struct origin *b)
 {
     const struct link *x = a->indexed_by, *y = b->indexed_by;
-    if (!x || !y || x == y || (a->given && a->given == b->given))
+    if (!x || !y || is_same_spawn(x, y) || (a->given && a->given == b->given))
         return false;
     return !pointers_may_meet(pointer_of(races->unfolding, x->caller, link_argument(x, 0)),
                               pointer_of(races->unfolding, y->caller, link_argument(y, 0)));
@@ -428,7 +439,7 @@ bool are_each_own(struct races *races, const struct access *a, const struct acce
     const struct origin *x = &a->origin, *y = &b->origin;
     if (x->is_last_user || y->is_last_user)
         return true;
-    if (x->kind && y->kind && x->spawn && x->spawn == y->spawn)
+    if (x->kind && y->kind && is_same_spawn(x->spawn, y->spawn))
         return !are_neighbours(a, b);
     return have_own_indices(races, x, y) || prepares_or_collects(races, x, y) ||
            prepares_or_collects(races, y, x) || is_handed_off(races, a, b) ||

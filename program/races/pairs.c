@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { FUEL = 200000, FUEL_PER_ACCESS = 2000 };
-enum { NO_RACE = UINT16_MAX };
+enum { NO_RACE = INT32_MAX };
 
 /* Whether only the pointers' vagueness could make the two the same memory. */
 static bool are_apart(const struct access *a, const struct access *b,
@@ -15,6 +15,13 @@ static bool are_apart(const struct access *a, const struct access *b,
         return true;
     return location->object ? !offsets_overlap(a->spot.at, a->size, b->spot.at, b->size)
                             : a->spot.object && b->spot.object;
+}
+
+/* Where pointers are vague, so is whose lock is held; and a new object has no owner to trace. */
+static bool has_vague_owner(const struct access *access)
+{
+    return !access->spot.object || access->doubt ||
+           (access->origin.is_homemade && !access->spot.object->decl);
 }
 
 static uint32_t doubt_of(struct races *races, const struct access *a, const struct access *b,
@@ -32,8 +39,7 @@ static uint32_t doubt_of(struct races *races, const struct access *a, const stru
         doubt += DOUBT_OUTSIDE;
     if (doubt >= to_beat || are_surely_ordered(races, a, b) || have_common_lock(races, a, b))
         return NO_RACE;
-    /* Where the pointers are vague, so is which object's lock is held. */
-    bool is_vague = !a->spot.object || !b->spot.object || a->doubt || b->doubt;
+    bool is_vague = has_vague_owner(a) || has_vague_owner(b);
     if ((is_vague && hold_alike_locks(a, b)) || are_likely_ordered(races, a, b) ||
         are_each_own(races, a, b))
         doubt += DOUBT_EXCUSED;

@@ -9,6 +9,7 @@
 /* How far a finding is from being a proof. Each weak link in the reasoning adds to it. */
 enum doubt_cost {
     DOUBT_SHARED_CALL = 1, /* The callee is not told apart from its other uses. */
+    DOUBT_MERGED = 2,
     DOUBT_GUESSED_CALL = 4,
     DOUBT_WILD_POINTER = 3,
     DOUBT_SHOWN = 8,     /* Up to here, a race is shown without other evidence. */
@@ -24,6 +25,7 @@ struct hold {
     /* Bit N: it is inside, or is the lock of what leads to, the object that was passed as parameter
        N of the nearest shared instance. */
     uint32_t inside_params, over_params;
+    const struct instance *lender; /* It is not this thread but its creator that holds it. */
 };
 typedef LIST(struct hold) hold_list;
 
@@ -103,8 +105,26 @@ struct race {
     const struct access *first, *second;
     struct ir_decl *decl; /* The field or variable, if there is one. */
     uint32_t doubt;
-    uint32_t arrival;
+    const struct breach *breach; /* That bears it out, if any. */
+    bool is_replaced;            /* By a breach, which says it better. */
 };
+
+/* A use of a field or variable without the lock that it usually has. */
+struct breach {
+    const struct datum *datum;
+    const struct guard *guard;
+    const struct use *use, *rival; /* RIVAL has the lock. */
+    const struct call *lapse;      /* If USE's function usually has it: a call that does not. */
+    struct ir_function *culprit;   /* Whose STEP that use or that call is. */
+    const struct step *step;
+    const struct visit *thread; /* One that can get there, other than the first; or null. */
+    uint32_t keepers, breakers; /* Functions that use the datum with the lock, and without. */
+    double likelihood;
+    bool is_weak;
+};
+
+/* As likely as not. */
+#define EVEN 0.5
 
 struct races {
     struct arena *arena;
@@ -114,7 +134,8 @@ struct races {
     LIST(const struct visit *) starts; /* Of threads. */
     LIST(struct location *) locations;
     LIST(struct race *) found;
-    struct map *alone, *races_by_subject;
+    LIST(struct breach *) breaches;
+    struct map *optional_locks, *alone, *races_by_subject;
     const struct location *overflow; /* One with too many accesses to compare them all. */
 };
 
@@ -129,6 +150,11 @@ bool is_alone(struct races *races, const struct visit *visit, const struct step 
 /* Whether OBJECT may stand for more than one at a time. */
 bool is_many(const struct object *object);
 
+/* optional.c */
+void find_optional_locks(struct races *races);
+/* Whether STEP differs from another of its instruction only by locks that are switched off. */
+bool lacks_optional_lock(const struct races *races, const struct instance *instance,
+                         const struct step *step);
 /* guards.c */
 struct protection relate(struct races *races, struct instance *instance, struct hold hold,
                          term address);
@@ -148,14 +174,22 @@ bool are_likely_ordered(struct races *races, const struct access *a, const struc
 
 /* accesses.c */
 void find_accesses(struct races *races);
+/* Locks, streams and annotated data look after themselves, or the checker does. */
+bool is_exempt(term address);
 /* The address that STEP reads or writes, as the body says it and on all paths. */
 term written_address(const struct step *step);
 
 /* pairs.c */
 void find_pairs(struct races *races);
 
+/* breaches.c */
+void find_breaches(struct races *races);
+/* ranking.c */
+struct race_report rank_findings(struct races *races);
 /* wording.c */
 struct finding *word_race(const struct race *race);
+struct finding *word_breach(const struct breach *breach);
+void add_breach_note(struct finding *finding, const struct breach *breach);
 const char *spell_access(const struct access *access);
 
 #endif

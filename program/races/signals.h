@@ -8,7 +8,14 @@
 enum { MOST_CHANNELS = 64, PHASES = 12 };
 typedef uint64_t channel_set;
 
-enum channel_kind { CHANNEL_ONCE, CHANNEL_HANDLE, CHANNEL_SEMAPHORE, CHANNEL_SPIN, CHANNEL_FLAG };
+enum channel_kind {
+    CHANNEL_ONCE,
+    CHANNEL_HANDLE,
+    CHANNEL_SEMAPHORE,
+    CHANNEL_SPIN,
+    CHANNEL_LOCK,
+    /* One that is taken through a pointer to a function, unseen by the checker. */ CHANNEL_FLAG
+};
 
 struct channel {
     enum channel_kind kind;
@@ -19,12 +26,13 @@ struct channel {
     bool is_counter;       /* It is added to, so a wait may be for many threads. */
     bool has_condition;    /* It is waited for on a condition variable. */
     bool is_sent_by_main;
+    bool is_lowered; /* It is set to zero again. */
 };
 
 /* What a thread has done by some point; or what a stretch of code adds to that. */
 struct progress {
     channel_set passed;  /* Waited for, on every path. */
-    channel_set holding; /* And not given back since. */
+    channel_set holding; /* Taken and not given back; of a flag, found to be down. */
     channel_set dropped; /* Given back, on some path. */
     channel_set sent;    /* Signalled, on some path. */
     uint32_t phases;     /* Bit N: the number of barriers passed may be N, modulo PHASES. */

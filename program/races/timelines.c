@@ -69,6 +69,12 @@ static struct progress effect_of_library(const struct runner *runner, const stru
     case LIBRARY_ATOMIC_STORE:
         effect.dropped = first_argument(runner, step, CHANNEL_SPIN);
         break;
+    case LIBRARY_LOCK:
+        effect.holding = first_argument(runner, step, CHANNEL_LOCK);
+        break;
+    case LIBRARY_UNLOCK:
+        effect.dropped = first_argument(runner, step, CHANNEL_LOCK);
+        break;
     case LIBRARY_BARRIER:
         effect.phases = 2;
         runner->timeline->has_barrier = true;
@@ -141,6 +147,8 @@ static struct progress run_block(struct runner *runner, uint32_t block)
         /* A post hands back the turn that was got through another semaphore. */
         if (effect.sent & of_kind[CHANNEL_SEMAPHORE])
             effect.dropped |= of_kind[CHANNEL_SEMAPHORE] & ~runner->timeline->sends;
+        /* Whoever finds a flag down and raises it knows that it is up. */
+        effect.passed |= effect.sent & now.holding & of_kind[CHANNEL_FLAG];
         unseen |= effect.sent;
         effect.sent &= is_locked ? ~of_kind[CHANNEL_FLAG] : ~(channel_set)0;
         now = then(now, effect);
@@ -195,7 +203,10 @@ static void run_to_fixed_point(struct runner *runner, channel_set (*passed)[2])
             for (uint32_t e = 0; e < block->edges.count; e++) {
                 uint32_t target = block->edges.at[e].target;
                 struct progress *start = &timeline->before[positions[target]], taken = end;
-                taken.passed |= e < 2 ? passed[b][e] : 0;
+                if (block->edges.count <= 2) {
+                    taken.passed |= passed[b][e];
+                    taken.holding |= passed[b][!e] & runner->signals->of_kind[CHANNEL_FLAG];
+                }
                 taken = progress_merged(*start, taken);
                 is_changed |= target <= b && !progress_same(taken, *start);
                 *start = taken;

@@ -92,6 +92,7 @@ static bool covers(const struct visit *whole, const struct visit *part)
 {
     if ((whole->thread && (whole->thread != part->thread || whole->spawn != part->spawn)) ||
         whole->is_from_outside > part->is_from_outside ||
+        (whole->doubt >= DOUBT_EXCUSED && part->doubt < DOUBT_EXCUSED) ||
         whole->private_params & ~part->private_params ||
         !moment_covers(whole->moment, part->moment) ||
         !progress_same(whole->progress, progress_merged(whole->progress, part->progress)))
@@ -124,7 +125,7 @@ static void absorb(struct visit *visit, const struct visit *other)
     }
     visit->progress = progress_merged(visit->progress, other->progress);
     visit->private_params &= other->private_params;
-    visit->doubt = (visit->doubt > other->doubt ? visit->doubt : other->doubt) + DOUBT_SHARED_CALL;
+    visit->doubt = (visit->doubt < other->doubt ? visit->doubt : other->doubt) + DOUBT_MERGED;
     visit->is_from_outside &= other->is_from_outside;
 }
 
@@ -198,11 +199,43 @@ static void enter_by_call(struct tour *tour, const struct visit *caller, const s
         list_each (hold, visit->holds)
             hand_over(races, link, hold);
     visit->private_params = step->private_arguments;
+    visit->doubt += lacks_optional_lock(races, link->caller, step) * DOUBT_EXCUSED;
     for (uint32_t i = 0; i < arguments.count && i < MOST_PARAMS; i++)
         visit->private_params |= (uint32_t)is_privately_lent(caller, step, arguments.at[i]) << i;
     if (step->kind == STEP_ONCE)
         visit->progress.holding |= channel_at(races->signals, link->caller, step->arguments.at[0],
                                               races->signals->of_kind[CHANNEL_ONCE]);
+}
+
+/* Whether the thread that SPAWN starts is joined before its creator lets go of HOLD. */
+static bool outlasts_thread(const struct link *spawn, const struct hold *hold)
+{
+    const struct step *start = spawn->call->step;
+    bool is_joined = false;
+    list_each (step, function_of(spawn->caller)->summary->steps) {
+        bool is_running = false, is_held = false;
+        list_each (position, step->running)
+            is_running |= *position == start->position;
+        list_each (held, step->held)
+            is_held |= held->site == hold->source->site;
+        if (is_running && (!is_held || step->kind == STEP_RETURN))
+            return false;
+        is_joined |= is_running && step->kind == STEP_JOIN;
+    }
+    return is_joined;
+}
+
+static void enter_by_spawn(struct tour *tour, const struct visit *caller, const struct link *link,
+                           struct visit *visit)
+{
+    visit->progress = (struct progress){visit->progress.passed, .phases = visit->progress.phases};
+    hold_list holds = holds_at(tour->races, tour->scratch, caller, link->call->step);
+    list_each (hold, holds)
+        if (hold->lock && term_is_fixed(hold->lock) && outlasts_thread(link, hold)) {
+            hold->lender = caller->thread;
+            if (hold->lender)
+                list_push(tour->scratch, &visit->holds, *hold);
+        }
 }
 
 static void follow(struct tour *tour, const struct visit *caller, const struct link *link)
@@ -221,7 +254,7 @@ static void follow(struct tour *tour, const struct visit *caller, const struct l
         .is_from_outside = caller->is_from_outside,
     };
     if (is_spawn)
-        visit.progress = (struct progress){visit.progress.passed, .phases = visit.progress.phases};
+        enter_by_spawn(tour, caller, link, &visit);
     else
         enter_by_call(tour, caller, link, &visit);
     const struct visit *added = offer(tour, visit);
