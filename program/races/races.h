@@ -12,7 +12,8 @@ enum doubt_cost {
     DOUBT_MERGED = 2,
     DOUBT_GUESSED_CALL = 4,
     DOUBT_WILD_POINTER = 3,
-    DOUBT_SHOWN = 8,     /* Up to here, a race is shown without other evidence. */
+    DOUBT_SHOWN = 8, /* Up to here, a race is shown without other evidence. */
+    DOUBT_SHOWN_WHEN_LARGE = 6,
     DOUBT_OUTSIDE = 20,  /* Only callers out of view could run the two at once. */
     DOUBT_EXCUSED = 100, /* They follow a pattern that is usually safe. */
 };

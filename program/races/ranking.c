@@ -53,9 +53,10 @@ static bool is_by_name(const struct access *access)
 /* Among shared instances, pointers lead to more than they really do. */
 static bool is_convincing(const struct ranking *ranking, const struct race *race)
 {
-    bool is_sure = ranking->races->unfolding->is_whole ||
-                   (is_by_name(race->first) && is_by_name(race->second));
-    return race->doubt <= (is_sure ? DOUBT_SHOWN : DOUBT_SHARED_CALL);
+    if (ranking->races->unfolding->is_whole)
+        return race->doubt <= DOUBT_SHOWN;
+    return is_by_name(race->first) && is_by_name(race->second) &&
+           race->doubt <= DOUBT_SHOWN_WHEN_LARGE;
 }
 
 static void add_race(struct ranking *ranking, struct race *race)

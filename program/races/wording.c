@@ -46,10 +46,22 @@ static const char *spell_action(const struct access *access)
                   : text_format("%s it", verb);
 }
 
+/* A lock that a function requires is held under its name, and under its caller's. */
+static bool is_named_before(const struct access *access, const struct protection *guard)
+{
+    for (const struct protection *other = access->guards.at; other < guard; other++)
+        if (other->hold.source->from_caller &&
+            class_of_lock(other->hold.source->lock) == class_of_lock(guard->hold.source->lock))
+            return true;
+    return false;
+}
+
 static const char *spell_guards(const struct access *access)
 {
     const char *text = access->guards.count ? "holding" : "with no lock";
     list_each (guard, access->guards) {
+        if (is_named_before(access, guard))
+            continue;
         const struct held_lock *held = guard->hold.source;
         term lock = guard->hold.lock && term_decl(guard->hold.lock) && !term_decl(held->lock)
                         ? guard->hold.lock
