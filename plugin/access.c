@@ -316,14 +316,28 @@ static bool is_in_cleanup_frame(term address)
     return record && record->lock == LOCK_OTHER_SYNC && term_object(address)->kind == TERM_LOCAL;
 }
 
+/* GCC 15 and later store a library's initializer one member at a time. */
+term lock_overwritten(const struct ir_insn *insn, term address)
+{
+    if (insn->type && type_is_lock(insn->type))
+        return address;
+    if (!insn->value || insn->value->kind != TERM_CONSTANT)
+        return NULL;
+    for (; address->kind == TERM_FIELD; address = address->left)
+        if (type_is_lock(address->decl->parent) && address->decl->parent->lock != LOCK_DECLARED)
+            return address->left;
+    return NULL;
+}
+
 static void run_write(struct solver *solver, struct state *state, term address)
 {
     const struct ir_insn *insn = solver->insn;
     term value = evaluate(state, insn->value);
     bool is_local = term_object(address)->kind == TERM_LOCAL;
     solver->has_side_effects |= !is_local;
-    if (insn->type && type_is_lock(insn->type) && term_bare(address)->kind == TERM_FIELD)
-        own_lock(solver, state, address, false);
+    term lock = lock_overwritten(insn, address);
+    if (lock && term_bare(lock)->kind == TERM_FIELD)
+        own_lock(solver, state, lock, false);
     if (insn->type && (type_is_record(insn->type) || insn->type->kind == IR_ARRAY)) {
         if (follows_memory(solver, state))
             memory_write_region(solver, state, address, insn->type->size, value);

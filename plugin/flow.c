@@ -101,7 +101,7 @@ static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32
         use = USE_KEY;
     }
     solver->flow.vars[insn->var].is_read = insn->opcode == IR_READ;
-    solver->flow.tears_down |= insn->opcode == IR_WRITE && insn->type && type_is_lock(insn->type);
+    solver->flow.tears_down |= insn->opcode == IR_WRITE && lock_overwritten(insn, insn->address);
     use_term(solver, insn->address, block, use);
     use_term(solver, insn->value, block, insn->opcode == IR_SELECT ? USE_TESTED : USE_PLAIN);
 }

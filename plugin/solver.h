@@ -337,6 +337,8 @@ void fail_need(struct solver *solver, struct state *state, struct event *need);
 void export_event(struct solver *solver, struct state *state, const struct event *event);
 bool need_is_met(const struct state *state, hold_list holds, const struct event *need);
 void judge_touch(struct solver *solver, struct state *state, struct event *touch);
+/* The lock that the store INSN to ADDRESS sets up, or null. */
+term lock_overwritten(const struct ir_insn *insn, term address);
 void run_access(struct solver *solver, struct state *state);
 /* Whether ADDRESS lies in guarded data. */
 bool lies_in_guarded_data(term address);

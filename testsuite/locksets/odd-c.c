@@ -1,4 +1,5 @@
 /* C that is odd but valid, and accesses that the front end folds. */
+/* { dg-additional-options "-Wno-old-style-definition" } */
 #include "common.h"
 #include <complex.h>
 #include <setjmp.h>
