@@ -206,6 +206,9 @@ static void apply_ownership(struct solver *solver, struct state *state, const st
             own_lock(solver, state, subject, owned->is_dying);
         else
             own_object(solver, state, subject, owned->is_dying);
+        if (owned->is_handed_back)
+            publish(solver, state, subject, import_term(call, before, owned->holder),
+                    OWNED_PUBLISHED, call->site);
     }
 }
 

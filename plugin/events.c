@@ -243,7 +243,9 @@ static void judge_absence(struct solver *solver, struct state *state, struct eve
             return;
     }
     if (hold && !(event->kind == EVENT_TAKE && lock_is_reentrant(event->subject))) {
-        if (!hold->is_forgiven && !is_muted(solver, state))
+        /* `assert (trylock (m) == EBUSY)` is how a function checks its caller's word. */
+        bool is_probe = event->purpose == FOR_TRY && hold->from_caller;
+        if (!is_probe && !hold->is_forgiven && !is_muted(solver, state))
             report_held(solver, state, event, hold);
     } else if (!hold && event->purpose != FOR_TRY &&
                find_hold(NULL, state->released, event->subject) < 0) {

@@ -125,7 +125,9 @@ static void check_against(struct solver *solver, struct state *state, const stru
             list_remove(solver->arena, &left->holds, (uint32_t)index);
     }
     list_each (hold, left->holds) {
-        struct finding *finding = is_owed(hold) ? report_leak(solver, state, hold) : NULL;
+        bool is_null = facts_imply(state, term_object(hold->lock), ZERO);
+        struct finding *finding =
+            is_owed(hold) && !is_null ? report_leak(solver, state, hold) : NULL;
         if (finding && !hold->from_caller && is_nameable(hold->lock) &&
             all_exits_hold(solver, hold))
             suggest_annotation(finding, solver->function,

@@ -62,6 +62,9 @@ static bool knows_more(const struct solver *solver, struct state *a, struct stat
     if (solver->options->records_accesses && a->threads.count > b->threads.count &&
         block < solver->body->blocks.count && !solver->flow.blocks[block].loop)
         return true;
+    list_each (owned, a->owned)
+        if (owned->is_handed_back && !memory_at(b, owned->holder))
+            return true;
     if (!solver->is_careful)
         return false;
     list_each (fact, a->facts)

@@ -70,7 +70,8 @@ static bool cell_is_worth_telling(const struct state *state, const struct cell *
 
 static bool ownership_is_worth_telling(const struct state *state, const struct owned *owned)
 {
-    if (owned->status > OWNED_LOCK || owned->subject->kind == TERM_LOCAL)
+    if ((owned->status > OWNED_LOCK && !owned->is_handed_back) ||
+        owned->subject->kind == TERM_LOCAL)
         return false;
     return owned->is_allocated ? is_handed_out(state, owned->subject)
                                : is_visible_to_caller(state, owned->subject);

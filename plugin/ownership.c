@@ -70,19 +70,17 @@ static void publish_object(struct solver *solver, struct state *state, term obje
     const struct owned *old = find_owned(state, object);
     bool is_new = !old || old->status == OWNED_LOCK;
     if (is_new ? !is_followed(solver, state, object) && status != OWNED_GIVEN
-               : old->status >= status)
+               : old->status >= status && !old->is_handed_back)
         return;
     if (old && old->is_dying && status == OWNED_LENT)
         return;
     /* A thread's argument that was shared already stays so after the join. */
     if (status == OWNED_GIVEN && !is_private(state, object))
         status = OWNED_PUBLISHED;
-    set_ownership(solver, state,
-                  (struct owned){.subject = object,
-                                 .status = status,
-
-                                 .holder = old ? old->holder : NULL,
-                                 .site = site});
+    set_ownership(
+        solver, state,
+        (struct owned){
+            .subject = object, .status = status, .holder = old ? old->holder : NULL, .site = site});
     list_remove_if(solver->arena, &state->owned, owned,
                    owned->status == OWNED_LOCK && term_object(owned->subject) == object);
     for (uint32_t i = 0; i < state->owned.count; i++) {
@@ -102,11 +100,21 @@ void publish(struct solver *solver, struct state *state, term pointer, term dest
     term holder = destination ? term_object(destination) : NULL;
     if (holder == object)
         return;
+    const struct owned *old = find_owned(state, object);
     if (!holder || !is_private(state, holder)) {
+        bool is_fresh = old && old->status == OWNED_PRIVATE && old->is_allocated;
         publish_object(solver, state, object, status, site);
+        if (is_fresh && holder && holder->kind == TERM_PARAM &&
+            term_bare(destination)->kind == TERM_PARAM)
+            set_ownership(solver, state,
+                          (struct owned){.subject = object,
+                                         .status = status,
+                                         .is_allocated = true,
+                                         .is_handed_back = true,
+                                         .holder = holder,
+                                         .site = site});
         return;
     }
-    const struct owned *old = find_owned(state, object);
     if (is_private(state, object) && (old || is_followed(solver, state, object))) {
         struct owned owned =
             old && old->status != OWNED_LOCK ? *old : (struct owned){.subject = object};

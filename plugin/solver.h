@@ -20,7 +20,6 @@ enum { MOST_CELLS = 24, MOST_OWNED = 32, MOST_LAPSES = 12 };
 struct var_flow {
     uint32_t last_use;
     bool is_read, is_tested, is_returned;
-
     bool passes_guarded;     /* The call that defines it is given something that must be judged. */
     bool is_key;             /* It helps to name a lock, so its values are kept apart. */
     term walks_from;         /* The parameter at which this pointer starts to walk over an array. */

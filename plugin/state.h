@@ -65,11 +65,12 @@ enum ownership {
 struct owned {
     term subject;
     enum ownership status;
-    bool is_allocated; /* It did not exist before SUBJECT was defined. */
-    bool is_dying;     /* Its lock has been destroyed, so nobody will keep it. */
-    bool is_in_sight;  /* A thread that is started could find it, though none is using it yet. */
-    term lock;         /* The shape of an OWNED_LOCK. */
-    term holder;       /* A private object in which a pointer to it is kept, or null. */
+    bool is_allocated;   /* It did not exist before SUBJECT was defined. */
+    bool is_handed_back; /* Published only through the out-parameter HOLDER. */
+    bool is_dying;       /* Its lock has been destroyed, so nobody will keep it. */
+    bool is_in_sight;    /* A thread that is started could find it, though none is using it yet. */
+    term lock;           /* The shape of an OWNED_LOCK. */
+    term holder;         /* A private object in which a pointer to it is kept, or null. */
     site_id site;
 };
 

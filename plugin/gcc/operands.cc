@@ -87,6 +87,9 @@ term operands::convert(tree type, tree operand)
 {
     term converted = value(operand);
     unsigned precision = TYPE_PRECISION(type);
+    if (converted && TREE_CODE(TREE_TYPE(operand)) == BOOLEAN_TYPE &&
+        !term_is_truth(term_bare(converted)))
+        return truth_of(converted);
     if (!converted || precision >= 32 || precision > TYPE_PRECISION(TREE_TYPE(operand)))
         return converted;
     term low = term_operator(OP_BIT_AND, converted, term_constant((1 << precision) - 1));

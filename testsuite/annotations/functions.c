@@ -416,3 +416,39 @@ void calls_trusted(void)
     trusted_helper();
     trusted(); /* { dg-error "racetype-requires" } */
 }
+
+void probes(void) RT_REQUIRES(big)
+{
+    if (trylock(&big) != EBUSY)
+        abort();
+    total++;
+}
+
+void tries_own(void)
+{
+    lock(&big);
+    if (trylock(&big) == 0) /* { dg-error "racetype-double-lock" } */
+        unlock(&big);
+    unlock(&big);
+}
+
+void drop_optional(pthread_mutex_t **m) RT_RELEASES(*m)
+{
+    if (*m)
+        unlock(*m);
+}
+
+void truth_as_number(void)
+{
+    int got = attempt();
+    if (got == 1)
+        unlock(&big);
+}
+
+void optional_object(struct account *a) RT_REQUIRES(a->mu);
+
+void goes_on_after_null(void)
+{
+    optional_object(NULL);
+    total++; /* { dg-error "racetype-unguarded" } */
+}

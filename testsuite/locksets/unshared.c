@@ -516,3 +516,38 @@ int main(int argc, char **argv)
     total++; /* { dg-error "racetype-unguarded" } */
     pthread_join(t, NULL);
 }
+
+static int make_into(struct account **out)
+{
+    struct account *a = calloc(1, sizeof *a);
+    if (!a)
+        return -1;
+    *out = a;
+    return 0;
+}
+
+static void enrol_into(struct account **out)
+{
+    *out = calloc(1, sizeof **out);
+    enrol(*out);
+}
+
+void made_into_local(void)
+{
+    struct account *a;
+    if (make_into(&a) == 0)
+        a->balance = 1;
+}
+
+void made_into_global(void)
+{
+    if (make_into(&registry) == 0)
+        registry->balance = 1; /* { dg-error "racetype-unguarded" } */
+}
+
+void enrolled_into_local(void)
+{
+    struct account *a;
+    enrol_into(&a);
+    a->balance = 1; /* { dg-error "racetype-unguarded" } */
+}
