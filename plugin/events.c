@@ -51,14 +51,21 @@ static bool same_arguments(term_list a, term_list b)
     return a.count == b.count;
 }
 
-/* Whether a caller that is content with A would be content with B. */
-static bool stands_for(const struct event *a, const struct event *b)
+static bool is_of_global(const struct event *event)
+{
+    return event->owner && term_object(event->owner)->kind == TERM_GLOBAL;
+}
+
+/* Whether a caller that is content with A would be content with B. In a crowd, globals are not
+   told apart, or each caller would inherit a need for every global that one lock guards. */
+static bool stands_for(const struct event *a, const struct event *b, bool is_crowded)
 {
     return a->kind == b->kind && a->purpose == b->purpose && a->mode == b->mode &&
            a->is_readonly == b->is_readonly && a->is_raw == b->is_raw && a->size == b->size &&
            a->type == b->type && a->is_atomic == b->is_atomic && a->contract == b->contract &&
            a->is_published == b->is_published && !a->released_at == !b->released_at &&
-           same_object(a->owner, b->owner) &&
+           (same_object(a->owner, b->owner) ||
+            (is_crowded && is_of_global(a) && is_of_global(b))) &&
            (a->kind != EVENT_ESCAPE || same_object(a->data, b->data)) &&
            same_arguments(a->alternatives, b->alternatives) && same_holds(a->holds, b->holds) &&
            same_holds(a->released, b->released);
@@ -109,7 +116,7 @@ void export_event(struct solver *solver, struct state *state, const struct event
         exported.holds.count = 0;
     solver->fuel -= alike->count / MOST_ALIKE_EVENTS;
     list_each (old, *alike)
-        if (stands_for(*old, &exported)) {
+        if (stands_for(*old, &exported, alike->count >= MOST_ALIKE_EVENTS)) {
             widen(*old, state, &exported);
             return;
         }
