@@ -150,6 +150,9 @@ void solve_all(struct checker *checker)
     enum detail least =
         checker->unit->lower_in_full && !typing.is_used ? DETAIL_OUTLINE : DETAIL_CALLEES;
     checker->changed_at = NEW_ARRAY(checker->arena, uint32_t, count);
+    /* Inference checks a unit again, with more annotations. */
+    list_each (function, checker->unit->functions)
+        (*function)->solved_in = DETAIL_NONE;
     for (uint32_t c = 0; c < components->count; c++) {
         solve_component(checker, (struct task){c, least});
         if (checker->options->show_progress)
