@@ -46,7 +46,8 @@ static void demand(struct walk *walk, struct ir_decl *decl, const struct lock_se
     need.mode = writes ? MODE_EXCLUSIVE : MODE_SHARED;
     need.subject = NULL;
     need.data = data;
-    need.owner = owner;
+    /* A private struct may point at shared data, and strict mode does not hope otherwise. */
+    need.owner = typing.is_strict && guards == &decl->discipline->pointee_guards ? data : owner;
     need.guarded = decl;
     need.declared = guards->site;
     need.type = NULL;

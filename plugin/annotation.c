@@ -86,7 +86,8 @@ static struct scope scope_of(struct ir_decl *decl, const struct ir_annotation *a
     struct scope scope = {.annotation = annotation,
                           .file_scope = current_unit->file_scope,
                           .returned_lock = returned_lock};
-    if (annotation_forms[annotation->kind].subjects == ON_FUNCTION || decl->kind == IR_ROUTINE)
+    if (annotation_forms[annotation->kind].subjects == ON_FUNCTION || decl->kind == IR_ROUTINE ||
+        (annotation->kind == AN_BIND && type_signature(type_element(decl->type))))
         scope.signature = type_signature(type_element(decl->type));
     else if (decl->kind == IR_PARAM)
         scope.signature = decl->parent;

@@ -11,7 +11,7 @@
 struct ir_decl *ghost_at(uint32_t position)
 {
     static struct ir_type type = {.kind = IR_STRUCT, .lock = LOCK_MUTEX, .name = "lock"};
-    static struct ir_decl ghosts[GUARD_POSITION + 1];
+    static struct ir_decl ghosts[ORIGIN_POSITION + 1];
     if (!ghosts[position].name)
         ghosts[position] = (struct ir_decl){.kind = IR_LOCK_PARAM,
                                             .name = "(its lock)",
@@ -30,6 +30,12 @@ bool is_placeholder(term lock, enum placeholder kind)
 {
     term object = lock->kind == TERM_GHOST ? term_value(lock->left) : NULL;
     return object && object->kind == TERM_VAR && object->left == term_value(term_constant(kind));
+}
+
+bool is_any_placeholder(term lock)
+{
+    return is_placeholder(lock, PLACEHOLDER_FRESH) || is_placeholder(lock, PLACEHOLDER_OWN) ||
+           is_placeholder(lock, PLACEHOLDER_LOST);
 }
 
 const struct ghost *find_ghost(const struct state *state, term object, uint32_t position)
@@ -76,10 +82,11 @@ static term declared_lock(const struct search *search, term_list locks, term own
     term own[] = {owner};
     if (position >= locks.count)
         return NULL;
-    if (!owner && locks.at[position]->traits & HAS_PARAM)
-        return import_term(&(struct call){.arguments = typing.params}, search->state,
+    if (owner)
+        return import_term(&(struct call){.arguments = {own, 1, 0}}, search->state,
                            locks.at[position]);
-    return import_term(&(struct call){.arguments = {own, 1, 0}}, search->state, locks.at[position]);
+    return import_term(&(struct call){.arguments = typing.params}, search->state,
+                       evaluate((struct state *)search->state, locks.at[position]));
 }
 
 static term unresolved(const struct search *search, term pointer)
@@ -273,10 +280,8 @@ const char *spell_declared_lock(term lock)
 const char *spell_bound_type(struct ir_type *type, term_list locks)
 {
     const char *list = "";
-    list_each (lock, locks) {
-        bool is_unknown =
-            is_placeholder(*lock, PLACEHOLDER_FRESH) || is_placeholder(*lock, PLACEHOLDER_LOST);
-        list = text_format("%s%s%s", list, *list ? ", " : "", is_unknown ? "?" : spell_lock(*lock));
-    }
+    list_each (lock, locks)
+        list = text_format("%s%s%s", list, *list ? ", " : "",
+                           is_any_placeholder(*lock) ? "?" : spell_lock(*lock));
     return text_format("%s<%s>", type ? spell_type(type) : "void", list);
 }

@@ -80,7 +80,8 @@ static void mark_carrier(struct ir_type *type)
 
 static struct ir_type *declared_type(struct ir_decl *decl)
 {
-    return decl->kind == IR_ROUTINE ? type_target(decl->type) : decl->type;
+    struct ir_type *signature = type_signature(type_element(decl->type));
+    return signature ? type_target(signature) : decl->type;
 }
 
 static void advise_binding(struct finding *finding, struct ir_decl *decl, struct ir_type *record)
@@ -128,7 +129,7 @@ void each_load(term lock, void (*visit)(struct ir_decl *loaded, struct ir_decl *
                struct ir_decl *user)
 {
     for (; lock && lock->traits & HAS_LOAD && lock->kind != TERM_GHOST; lock = lock->left) {
-        if (lock->kind == TERM_LOAD && term_decl(lock->left))
+        if (lock->kind == TERM_LOAD && term_decl(lock->left) && lock->left->kind != TERM_LOCAL)
             visit(term_decl(lock->left), user);
         each_load(lock->right, visit, user);
     }
@@ -166,8 +167,10 @@ static void study_binding(struct ir_decl *decl)
     }
     if (locks.count > typing.arity && locks.count <= MOST_LOCK_PARAMS)
         typing.arity = locks.count;
-    list_each (lock, locks)
+    list_each (lock, locks) {
         each_load(*lock, note_lock_namer, decl);
+        typing.binds_through_locals |= ((*lock)->traits & HAS_LOCAL) != 0;
+    }
 }
 
 void study_bindings(void)

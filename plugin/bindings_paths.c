@@ -42,6 +42,11 @@ static bool is_in_use(const struct solver *solver, const struct state *state, te
     return false;
 }
 
+static bool is_open(const struct solver *solver, const struct ghost *ghost, term lock)
+{
+    return ghost->position < GUARD_POSITION && is_unbound(solver, lock);
+}
+
 static bool is_stale(const struct solver *solver, const struct ghost *ghost, uint32_t loop)
 {
     return !is_placeholder(ghost->lock, PLACEHOLDER_LOST) && varies_in(solver, ghost->lock, loop);
@@ -55,15 +60,20 @@ static struct ghost gone_round(const struct solver *solver, const struct state *
     if (!is_stale(solver, &ghost, loop))
         return ghost;
     /* A pointer kept in memory may well be declared inside the loop. */
-    bool starts_anew = ghost.object->kind == TERM_LOCAL && ghost.position != GUARD_POSITION &&
+    bool starts_anew = ghost.object->kind == TERM_LOCAL && ghost.position < GUARD_POSITION &&
                        ghost.object->decl->type->kind == IR_POINTER;
-    if (starts_anew || (ghost.position != GUARD_POSITION && is_unbound(solver, ghost.lock)))
-        ghost.lock = NULL;
-    return ghost.lock ? lost_ghost(ghost, NULL, merge_var(solver, loop)) : ghost;
+    if (!starts_anew && !is_open(solver, &ghost, ghost.lock))
+        return lost_ghost(ghost, NULL, merge_var(solver, loop));
+    /* A chain that is being built of fresh objects stays private. */
+    term object = starts_anew ? NULL : term_object(ghost.lock->left);
+    bool is_own = object && object->kind == TERM_VAR &&
+                  (is_placeholder(ghost.lock, PLACEHOLDER_OWN) || is_private(state, object));
+    ghost.lock = is_own ? placeholder(object->number, PLACEHOLDER_OWN, ghost.lock->decl) : NULL;
+    return ghost;
 }
 
 static void add_phi(struct solver *solver, struct state *state, ghost_list *phis,
-                    const struct ir_move *move, term value)
+                    const struct ir_edge *edge, const struct ir_move *move, term value)
 {
     term phi = term_value(term_var(move->var, NULL));
     struct ir_type *type = move->name ? move->name->type : term_pointee(value);
@@ -71,10 +81,13 @@ static void add_phi(struct solver *solver, struct state *state, ghost_list *phis
     for (uint32_t i = 0; may_be_bound && i < typing.arity; i++)
         list_push(solver->arena, phis,
                   {.object = phi, .position = i, .lock = bound_lock(state, value, i)});
+    if (may_be_bound && typing.arity)
+        note_merge(solver, edge, move, bound_lock(state, value, 0));
     if (typing.is_strict) {
         struct ghost guard = guard_of(solver, state, value);
         guard.object = phi;
         list_push(solver->arena, phis, guard);
+        list_push(solver->arena, phis, origin_of(state, phi, value));
     }
 }
 
@@ -90,7 +103,7 @@ void carry_ghosts(struct solver *solver, struct state *state, const struct ir_ed
                 list_push(solver->arena, &next, *ghost);
     for (uint32_t i = 0; i < edge->moves.count; i++)
         if (solver->body->vars.at[edge->moves.at[i].var].is_pointer)
-            add_phi(solver, state, &next, &edge->moves.at[i], values[i]);
+            add_phi(solver, state, &next, edge, &edge->moves.at[i], values[i]);
     if (goes_round) {
         list_each (ghost, next)
             if (ghost->lock)
@@ -107,20 +120,15 @@ void drop_dead_ghosts(struct solver *solver, struct state *state, uint32_t block
                    !is_in_use(solver, state, ghost->object, block));
 }
 
-static bool is_open(const struct solver *solver, const struct ghost *ghost, term lock)
-{
-    return ghost->position != GUARD_POSITION && is_unbound(solver, lock);
-}
-
 bool ghosts_conflict(const struct solver *solver, const struct state *a, const struct state *b)
 {
     list_each (ghost, a->ghosts) {
         const struct ghost *other = find_ghost(b, ghost->object, ghost->position);
         term mine = current_lock(a, ghost->lock),
              theirs = other ? current_lock(b, other->lock) : mine;
-        if (!term_same(mine, theirs) && !is_open(solver, ghost, mine) &&
-            !is_open(solver, ghost, theirs) && !is_placeholder(mine, PLACEHOLDER_LOST) &&
-            !is_placeholder(theirs, PLACEHOLDER_LOST))
+        if (ghost->position != ORIGIN_POSITION && !term_same(mine, theirs) &&
+            !is_open(solver, ghost, mine) && !is_open(solver, ghost, theirs) &&
+            !is_placeholder(mine, PLACEHOLDER_LOST) && !is_placeholder(theirs, PLACEHOLDER_LOST))
             return true;
     }
     return false;
@@ -135,17 +143,21 @@ bool merge_ghosts(struct solver *solver, struct state *into, const struct state 
         term theirs = current_lock(into, current_lock(from, ghost->lock));
         term mine = old ? current_lock(into, old->lock)
                         : term_ghost(ghost->object, ghost_at(ghost->position));
+        if (old && ghost->position == ORIGIN_POSITION) {
+            theirs = term_constant(mine->number | theirs->number);
+            old = NULL;
+        }
         if (term_same(mine, theirs) || is_placeholder(mine, PLACEHOLDER_LOST))
             continue;
         struct ghost merged = *ghost;
         merged.lock = theirs;
-        if (old && is_open(solver, ghost, theirs))
-            choose_binding(solver, into, theirs, mine, 0);
-        else if (old && is_open(solver, ghost, mine))
-            choose_binding(solver, into, mine, theirs, 0);
-        else
-            set_ghost(solver, into,
-                      old ? lost_ghost(merged, mine, merge_var(solver, block)) : merged);
+        if (old && ghost->position < GUARD_POSITION &&
+            agree(solver, into,
+                  (struct agreement){theirs, mine, NULL, solver->function->decl->site})) {
+            changed |= is_unbound(solver, mine);
+            continue;
+        }
+        set_ghost(solver, into, old ? lost_ghost(merged, mine, merge_var(solver, block)) : merged);
         changed = true;
     }
     return changed;

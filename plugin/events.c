@@ -229,7 +229,7 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
     if (solver->shortfall->detail || needs_no_lock(solver, state, need) ||
         (need->data && need->owner && facts_imply(state, term_object(need->owner), ZERO)))
         return;
-    if (need->subject && need->subject->traits & HAS_GHOST && settle_ghost(solver, state, need))
+    if (typing.arity && need->subject && settle_by_binding(solver, state, need))
         return;
     const struct owned *owned = need->owner ? find_owned(state, term_object(need->owner)) : NULL;
     if (solver->flow.tears_down && need->owner) {

@@ -64,7 +64,7 @@ static bool may_keep(const struct call *call, const struct effects *effects, ter
     struct ir_type *pointee = term_pointee(pointer);
     if (pointee && (pointee->lock != LOCK_NONE || !type_is_record(type_element(pointee))))
         return false;
-    return !call->routine || !is_named_as_initializer(call->routine);
+    return !call->routine || typing.is_strict || !is_named_as_initializer(call->routine);
 }
 
 static void pass_argument(struct solver *solver, struct state *state, const struct call *call,

@@ -61,7 +61,8 @@ static bool find_sibling(const struct scope *scope, const char *name, struct ope
     }
 }
 
-static bool find_declared(decl_list decls, const char *name, struct operand *found)
+static bool find_declared(const struct scope *scope, decl_list decls, const char *name,
+                          struct operand *found)
 {
     list_each (each, decls) {
         struct ir_decl *decl = *each;
@@ -71,8 +72,9 @@ static bool find_declared(decl_list decls, const char *name, struct operand *fou
             *found = (struct operand){term_param(decl->number), decl->type, false};
             return true;
         }
-        /* A local pointer has no one value to name. */
-        if (decl->kind == IR_LOCAL && decl->type->kind == IR_POINTER)
+        /* A local pointer has no one value to name; for a binding, bindings_locals.c finds it. */
+        if (decl->kind == IR_LOCAL && decl->type->kind == IR_POINTER &&
+            scope->annotation->kind != AN_BIND)
             return false;
         bool is_number = decl->kind == IR_ENUMERATOR;
         *found = (struct operand){is_number ? term_constant(decl->number) : term_address(decl),
@@ -86,8 +88,8 @@ bool find_name(const struct scope *scope, const char *name, struct operand *foun
 {
     return (scope->signature && find_param(scope, name, found)) ||
            (scope->record && find_sibling(scope, name, found)) ||
-           find_declared(scope->annotation->visible, name, found) ||
-           (scope->file_scope && find_declared(scope->file_scope(), name, found));
+           find_declared(scope, scope->annotation->visible, name, found) ||
+           (scope->file_scope && find_declared(scope, scope->file_scope(), name, found));
 }
 
 struct ir_type *find_type_name(const struct scope *scope, const char *name, bool is_tag)

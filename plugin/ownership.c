@@ -297,7 +297,9 @@ void settle_pending(struct solver *solver, struct state *state)
 void settle_stale(struct solver *solver, struct state *state, uint32_t loop)
 {
     list_each (pending, state->pending)
-        if (varies_in(solver, term_object((*pending)->event.owner), loop))
+        /* A list's nodes come and go, but their lock may still be about to be destroyed. */
+        if (varies_in(solver, term_object((*pending)->event.owner), loop) &&
+            (!(*pending)->event.subject || varies_in(solver, (*pending)->event.subject, loop)))
             settle(solver, *pending, state);
     list_remove_if(solver->arena, &state->pending, pending, (*pending)->is_settled);
 }

@@ -253,7 +253,7 @@ void judge_escape(struct solver *solver, struct state *state, struct event *esca
         exported.data = NULL;
     /* Inside `init (&p->list)`, a pointer to the list may be passed on, but not P. */
     if (escape->purpose != FOR_CALL || !is_named_as_initializer(solver->function->decl) ||
-        may_be_function(value))
+        may_be_function(value) || typing.is_strict)
         export_event(solver, state, &exported);
 }
 

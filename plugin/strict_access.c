@@ -64,6 +64,7 @@ void check_strict_touch(struct solver *solver, struct state *state, const struct
 {
     struct ghost guard = carried_guard(solver, state, touch->subject);
     note_usage(solver, state, touch);
+    judge_origins(solver, state, touch);
     if (touch->is_raw && !touch->is_atomic)
         check_bytes(solver, state, touch);
     if (!guard.lock || is_muted(solver, state))

@@ -52,11 +52,34 @@ void note_usage(struct solver *solver, struct state *state, const struct event *
     }
 }
 
+static const char *line_of(const struct ir_decl *decl)
+{
+    struct place place = typing.unit->locate(decl->site);
+    return text_format("%s:%u:%d", place.file ? place.file : "", place.line, decl->kind);
+}
+
+/* In `int a, b;` a word before either name would be wrong. */
+static bool is_alone_on_line(struct ir_decl *decl)
+{
+    static struct map *studied, *by_line;
+    bool is_field = decl->kind == IR_FIELD;
+    if (!by_line)
+        by_line = map_new_by_text(lasting());
+    if (is_first_time(&studied, is_field ? (void *)decl->parent : typing.unit)) {
+        decl_list neighbours = is_field ? type_members(decl->parent) : typing.unit->globals;
+        list_each (each, neighbours) {
+            void **slot = map_slot(by_line, line_of(*each));
+            *slot = *slot ? (void *)&by_line : *each;
+        }
+    }
+    return map_get(by_line, line_of(decl)) != &by_line;
+}
+
 void advise(struct finding *finding, struct ir_decl *decl, const char *annotation, const char *how)
 {
     if (decl->name)
         finding_add_note(finding, decl->site, "%s, declare '%s' %s", how, decl->name, annotation)
-            ->insertion = text_format("%s ", annotation);
+            ->insertion = is_alone_on_line(decl) ? text_format("%s ", annotation) : NULL;
 }
 
 /* The lock that DECL is seen to be used under, or else the only one that it could well have. */

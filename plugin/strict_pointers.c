@@ -206,7 +206,9 @@ static void keep(struct solver *solver, struct state *state, term value,
     if (!guard.lock)
         keep_unguarded(solver, state, value, keeper);
     else if (!(is_read_only(&guard) && keeper->is_const) &&
-             !(keeper->guard.lock && agree_on_guard(solver, state, guard.lock, keeper->guard.lock)))
+             !(keeper->guard.lock &&
+               agree(solver, state,
+                     (struct agreement){guard.lock, keeper->guard.lock, NULL, keeper->site})))
         refuse_guarded(solver, value, &guard, keeper);
 }
 
@@ -252,6 +254,14 @@ static struct keeper keeper_at(struct solver *solver, struct state *state, term 
     return keeper;
 }
 
+/* Code out of view may keep a pointer to read-only data: it cannot write through it. */
+static void note_loan(struct solver *solver, struct state *state, term value, site_id site)
+{
+    struct ghost guard = guard_of(solver, state, value);
+    if (guard.lock && !is_read_only(&guard))
+        note_escape(ESCAPE_LENT, site, spell_value(value));
+}
+
 void check_kept_pointer(struct solver *solver, struct state *state, const struct event *escape)
 {
     term value = escape->subject, place = destination_of(escape), object = term_object(value);
@@ -259,8 +269,8 @@ void check_kept_pointer(struct solver *solver, struct state *state, const struct
     struct keeper keeper = {
         .name = "handed to a thread", .is_const = true, .is_shared = true, .site = escape->site};
     if (escape->purpose == FOR_CALL) {
-        if (guard_of(solver, state, value).lock && !escape->inner)
-            note_escape(ESCAPE_LENT, escape->site, spell_value(value));
+        if (escape->inner)
+            note_loan(solver, state, value, escape->site);
         return;
     }
     if (escape->purpose != FOR_THREAD && !place)
@@ -311,10 +321,18 @@ void check_guarded_arguments(struct solver *solver, struct state *state, const s
 {
     struct ir_type *signature = signature_called(call);
     decl_list params = signature ? type_members(signature) : (decl_list){0};
-    for (uint32_t i = 0; i < params.count && i < call->arguments.count; i++)
-        if (call->arguments.at[i])
-            check_guarded_variable(solver, state, params.at[i], call->arguments.at[i],
-                                   call->arguments);
+    const struct effects *effects = effects_of_callee(call->callee, call->signature);
+    bool may_keep = !effects->is_from_body && !(call->routine && call->routine->in_system_header);
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        struct ir_decl *param = i < params.count ? params.at[i] : NULL;
+        term argument = call->arguments.at[i];
+        if (!argument || (param && param->type->kind != IR_POINTER))
+            continue;
+        if (param && discipline_of(param) && param->discipline->pointee_guards.locks.count)
+            check_guarded_variable(solver, state, param, argument, call->arguments);
+        else if (may_keep)
+            note_loan(solver, state, argument, call->site);
+    }
 }
 
 void check_returned_pointer(struct solver *solver, struct state *state)

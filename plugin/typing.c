@@ -61,6 +61,9 @@ struct bound_signature *own_signature(struct solver *solver)
 void type_function(struct solver *solver)
 {
     typing.params = solver->params;
+    typing.merges = NULL;
+    if (typing.binds_through_locals)
+        resolve_locals(solver);
     solver->flow.concerns_locks |= typing.is_strict;
 }
 
@@ -164,8 +167,10 @@ void type_call(struct solver *solver, struct state *state, const struct call *ca
     }
     if (typing.arity)
         bind_arguments(solver, state, call);
-    if (typing.is_strict)
+    if (typing.is_strict) {
         check_guarded_arguments(solver, state, call);
+        check_leaked_arguments(solver, state, call);
+    }
 }
 
 void type_result(struct solver *solver, struct state *state, const struct call *call)
@@ -174,8 +179,10 @@ void type_result(struct solver *solver, struct state *state, const struct call *
         return;
     if (typing.arity)
         bind_result(solver, state, call);
-    if (typing.is_strict)
+    if (typing.is_strict) {
         import_guard(solver, state, call);
+        import_origin(solver, state, call);
+    }
 }
 
 void type_return(struct solver *solver, struct state *state)
@@ -184,24 +191,29 @@ void type_return(struct solver *solver, struct state *state)
         return;
     if (typing.arity)
         bind_return(solver, state);
-    if (typing.is_strict)
+    if (typing.is_strict) {
         check_returned_pointer(solver, state);
+        note_result_origin(solver, state);
+    }
 }
 
 void type_escape(struct solver *solver, struct state *state, const struct event *escape)
 {
     if (term_function(escape->subject)) {
-        struct ir_type *type = escape->data ? term_pointee(escape->data) : NULL;
-        if (type && typing.arity)
-            bind_function(solver, escape->subject, type_signature(type), escape->site);
+        struct ir_decl *pointer = escape->data ? term_decl(escape->data) : NULL;
+        if (pointer && typing.arity)
+            bind_function(solver, escape->subject, pointer, escape->site);
         return;
     }
     if (term_value(escape->subject)->kind == TERM_CONSTANT)
         return;
     if (typing.has_confined)
         check_confined_escape(solver, state, escape);
-    if (typing.is_strict)
+    if (typing.is_strict) {
         check_kept_pointer(solver, state, escape);
+        check_leak(solver, state, escape);
+        judge_origins(solver, state, escape);
+    }
 }
 
 /* An initial value is a store, made in a function of its own. */

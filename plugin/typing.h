@@ -9,18 +9,23 @@
 /* What the unit uses. */
 extern struct typing {
     bool is_used; /* Any of the rest. */
-    bool is_strict, has_confined;
+    bool is_strict, has_confined, binds_through_locals;
     uint32_t arity;               /* The most lock parameters that any struct has. */
     LIST(struct ir_type *) types; /* Those that have lock parameters, or are shared or confined. */
     struct ir_unit *unit;
     finding_list *findings;
-    term_list params; /* Of the function that is being solved. */
+    /* Of the function that is being solved. */
+    term_list params;
+    struct map *merges; /* By variable: see bindings_needs.c. */
 } typing;
 
 /* What a function's callers must see to, and what they learn, over its parameters. */
 struct bound_signature {
     LIST(struct agreement) agreements;
     ghost_list result; /* The ghosts are those of `return`. */
+    /* In strict mode: the parameters that may be returned, and those from which a pointer that
+       gets away can be reached. */
+    uint32_t returned, leaked;
 };
 
 /* Two locks that must be one. */
@@ -50,15 +55,19 @@ struct bound_signature *own_signature(struct solver *solver);
 
 /* ---- bindings.c: which lock a ghost stands for ---- */
 
-/* Ghosts are told apart by position. After the lock parameters comes one that strict mode gives
-   to plain data, for the locks that guard it. */
-enum { MOST_LOCK_PARAMS = 16, GUARD_POSITION = MOST_LOCK_PARAMS };
-/* Its binding is still to be chosen; or it differs from path to path. */
-enum placeholder { PLACEHOLDER_FRESH = 1, PLACEHOLDER_LOST };
+/* Ghosts are told apart by position. After the lock parameters come two that strict mode gives
+   to any pointer: the locks that guard its data, and the set of parameters that it may be. */
+enum { MOST_LOCK_PARAMS = 16, GUARD_POSITION = MOST_LOCK_PARAMS, ORIGIN_POSITION };
+enum placeholder {
+    PLACEHOLDER_FRESH = 1, /* The binding is still to be chosen. */
+    PLACEHOLDER_OWN,       /* Likewise, and until then all that has it is this thread's alone. */
+    PLACEHOLDER_LOST,      /* It differs from path to path. */
+};
 
 struct ir_decl *ghost_at(uint32_t position);
 term placeholder(uint32_t var, enum placeholder kind, struct ir_decl *parameter);
 bool is_placeholder(term lock, enum placeholder kind);
+bool is_any_placeholder(term lock);
 const struct ghost *find_ghost(const struct state *state, term object, uint32_t position);
 void set_ghost(struct solver *solver, struct state *state, struct ghost ghost);
 /* The lock that PARAMETER stands for in what POINTER leads to; a ghost if that is not known. */
@@ -104,20 +113,53 @@ void check_declared_bindings(void);
 void each_load(term lock, void (*visit)(struct ir_decl *loaded, struct ir_decl *user),
                struct ir_decl *user);
 
+/* ---- bindings_locals.c ---- */
+
+void resolve_locals(struct solver *solver);
+
 /* ---- bindings_flow.c ---- */
 
-bool agree_on_guard(struct solver *solver, struct state *state, term given, term wanted);
+/* Where a pointer goes. */
+struct target {
+    term locks[MOST_LOCK_PARAMS];
+    struct ir_type *type;
+    const char *(*spell)(const struct target *target);
+    term address;
+    struct ir_decl *decl, *callee;
+};
+
+struct target place_at(const struct state *state, term address, struct ir_type *type);
+/* What DECL is declared to take, in CALL's terms. */
+struct target declared_target(struct state *state, const struct call *call, struct ir_decl *decl);
+/* Those at the start of LOCKS that are not null. */
+term_list known_locks(term *locks);
+/* Makes the two locks one, if they can be. */
+bool agree(struct solver *solver, struct state *state, struct agreement agreement);
+bool leave_to_callers(struct solver *solver, struct agreement agreement);
+void check_binding(struct solver *solver, struct state *state, term value, struct target *target,
+                   site_id site);
+void make_fresh(struct solver *solver, struct state *state, term pointer, uint32_t var,
+                enum placeholder kind);
 void bind_store(struct solver *solver, struct state *state, term address, term value, site_id site);
 void bind_variable(struct solver *solver, struct state *state, term named);
 void rebind(struct solver *solver, struct state *state, term pointer);
 void check_lock_is_kept(struct solver *solver, struct state *state, term address, term value);
+
+/* ---- bindings_calls.c ---- */
+
 void bind_arguments(struct solver *solver, struct state *state, const struct call *call);
 void bind_result(struct solver *solver, struct state *state, const struct call *call);
 void bind_return(struct solver *solver, struct state *state);
-/* The function VALUE is put in a pointer to SIGNATURE. */
-void bind_function(struct solver *solver, term value, struct ir_type *signature, site_id site);
-/* NEED, for a ghost, is not met. True if that has been dealt with. */
-bool settle_ghost(struct solver *solver, struct state *state, const struct event *need);
+/* If VALUE is a function, it is put in POINTER. */
+void bind_function(struct solver *solver, term value, struct ir_decl *pointer, site_id site);
+
+/* ---- bindings_needs.c ---- */
+
+/* The variable of MOVE comes along EDGE with LOCK as its first binding. */
+void note_merge(const struct solver *solver, const struct ir_edge *edge, const struct ir_move *move,
+                term lock);
+/* NEED is not met. True if bindings explain that, and it has been dealt with. */
+bool settle_by_binding(struct solver *solver, struct state *state, const struct event *need);
 
 /* ---- bindings_paths.c ---- */
 
@@ -185,6 +227,17 @@ void check_guarded_variable(struct solver *solver, struct state *state, struct i
 void check_guarded_arguments(struct solver *solver, struct state *state, const struct call *call);
 void check_returned_pointer(struct solver *solver, struct state *state);
 void import_guard(struct solver *solver, struct state *state, const struct call *call);
+
+/* ---- strict_origins.c ---- */
+
+/* For OBJECT, which is given the value of POINTER. */
+struct ghost origin_of(const struct state *state, term object, term pointer);
+/* Judges the touch or escape EVENT of each parameter that its subject may be. */
+void judge_origins(struct solver *solver, struct state *state, const struct event *event);
+void note_result_origin(struct solver *solver, const struct state *state);
+void import_origin(struct solver *solver, struct state *state, const struct call *call);
+void check_leak(struct solver *solver, struct state *state, const struct event *escape);
+void check_leaked_arguments(struct solver *solver, struct state *state, const struct call *call);
 
 /* ---- strict_access.c: where the solver's hopes are not good enough ---- */
 

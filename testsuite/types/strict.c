@@ -164,6 +164,8 @@ static void *announce(void *arg)
     return NULL;
 }
 
+void *stray(void *arg);
+
 int threads(void)
 {
     pthread_t thread;
@@ -177,7 +179,7 @@ int threads(void)
     number = announced.result; /* { dg-error "without holding" } */
     pthread_create(&thread, NULL, work, &loose);
     pthread_create(&thread, NULL, work, &number);  /* { dg-error "what it points at is not guarded" } */
-    pthread_create(&thread, NULL, work, &total);   /* { dg-error "guarded by 'lock', but is handed to a thread" } */
+    pthread_create(&thread, NULL, stray, &total);  /* { dg-error "guarded by 'lock', but is handed to a thread" } */
     pthread_create(&thread, NULL, work, &own_job); /* { dg-error "thread-local" } */
     return job.result;
 }
