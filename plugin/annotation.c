@@ -222,10 +222,15 @@ static const char *read_discipline(struct ir_decl *decl, const struct ir_annotat
     if (!annotation_forms[annotation->kind].takes_arguments)
         return NULL;
     struct lock_set *set = set_for(decl, annotation->kind);
-    if (annotation->kind == AN_BIND)
-        set->locks.count = 0; /* By position: a redeclaration repeats it, and adds nothing. */
+    term_list earlier = annotation->kind == AN_BIND ? set->locks : (term_list){0};
+    if (earlier.count)
+        set->locks =
+            (term_list){0}; /* By position: a redeclaration repeats it, and adds nothing. */
     set->site = annotation->site;
-    return to_locks(operands.at, operands.count, &set->locks);
+    const char *error = to_locks(operands.at, operands.count, &set->locks);
+    return error || !earlier.count || same_binding(earlier, set->locks)
+               ? error
+               : "an earlier declaration binds other locks";
 }
 
 static const char *read_annotation(struct ir_decl *decl, const struct ir_annotation *annotation)

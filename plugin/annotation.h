@@ -26,6 +26,7 @@ bool has_guards_within(struct ir_type *type);
 
 /* declarations.c: what is wrong with annotations taken together. */
 void check_redeclarations(struct ir_decl *routine, finding_list *findings);
+bool same_binding(term_list a, term_list b);
 bool same_guard(struct ir_decl *a, struct ir_decl *b);
 void check_bit_fields(struct ir_type *record, finding_list *findings);
 

@@ -183,14 +183,6 @@ void bind_return(struct solver *solver, struct state *state)
         refuse_bound_result(solver, state, known_locks(locks));
 }
 
-static bool same_binding(term_list a, term_list b)
-{
-    for (uint32_t i = 0; i < a.count && a.count == b.count; i++)
-        if (!term_same(a.at[i], b.at[i]))
-            return false;
-    return a.count == b.count;
-}
-
 void bind_function(struct solver *solver, term value, struct ir_decl *pointer, site_id site)
 {
     struct ir_type *signature = type_signature(type_element(pointer->type));

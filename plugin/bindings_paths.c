@@ -52,13 +52,41 @@ static bool is_stale(const struct solver *solver, const struct ghost *ghost, uin
     return !is_placeholder(ghost->lock, PLACEHOLDER_LOST) && varies_in(solver, ghost->lock, loop);
 }
 
-/* GHOST as the next round of LOOP will know it. */
-static struct ghost gone_round(const struct solver *solver, const struct state *state,
-                               struct ghost ghost, uint32_t loop)
+/* LOCK in terms of the PHIs that are about to get VALUES, or null if that leaves some of it stale.
+   They all change at once, so each goes by a stand-in until the rest has been looked at. */
+static term renamed(const struct solver *solver, term lock, const struct ir_edge *edge,
+                    const term *values)
 {
+    uint32_t first = solver->params.count;
+    for (uint32_t i = 0; i < edge->moves.count; i++)
+        if (varies_in(solver, values[i], edge->target))
+            lock = term_replace(lock, term_value(values[i]), term_param(first + i));
+    if (varies_in(solver, lock, edge->target))
+        return NULL;
+    for (uint32_t i = 0; i < edge->moves.count; i++) {
+        const struct ir_move *move = &edge->moves.at[i];
+        term phi = term_var(move->var, NULL);
+        lock = term_replace(lock, term_value(term_param(first + i)),
+                            move->name ? term_named(phi, move->name) : phi);
+    }
+    return lock;
+}
+
+/* GHOST as the next round of the loop will know it. */
+static struct ghost gone_round(const struct solver *solver, const struct state *state,
+                               struct ghost ghost, const struct ir_edge *edge, const term *values)
+{
+    uint32_t loop = edge->target;
     ghost.lock = current_lock(state, ghost.lock);
     if (!is_stale(solver, &ghost, loop))
         return ghost;
+    term next = ghost.position < GUARD_POSITION && ghost.lock->kind != TERM_GHOST
+                    ? renamed(solver, ghost.lock, edge, values)
+                    : NULL;
+    if (next) {
+        ghost.lock = next;
+        return ghost;
+    }
     /* A pointer kept in memory may well be declared inside the loop. */
     bool starts_anew = ghost.object->kind == TERM_LOCAL && ghost.position < GUARD_POSITION &&
                        ghost.object->decl->type->kind == IR_POINTER;
@@ -107,7 +135,7 @@ void carry_ghosts(struct solver *solver, struct state *state, const struct ir_ed
     if (goes_round) {
         list_each (ghost, next)
             if (ghost->lock)
-                *ghost = gone_round(solver, state, *ghost, target);
+                *ghost = gone_round(solver, state, *ghost, edge, values);
         state->ghosts = (ghost_list){0};
     }
     list_each (ghost, next)

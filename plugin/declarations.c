@@ -105,6 +105,14 @@ static bool includes_locks(term_list whole, term_list part)
     return true;
 }
 
+bool same_binding(term_list a, term_list b)
+{
+    for (uint32_t i = 0; i < a.count && a.count == b.count; i++)
+        if (!term_same(a.at[i], b.at[i]))
+            return false;
+    return a.count == b.count;
+}
+
 bool same_guard(struct ir_decl *a, struct ir_decl *b)
 {
     static const struct discipline none;

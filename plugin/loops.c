@@ -233,7 +233,7 @@ static bool peels(struct solver *solver, const struct state *state, const struct
                solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT;
     if (loop_sweeps(solver, loop))
         return false;
-    return (var->is_key && (state->holds.count || solver->infers)) ||
+    return (var->is_key && (state->holds.count || solver->infers || state->ghosts.count)) ||
            is_significant(state, value) ||
            (solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT);
 }

@@ -2,12 +2,38 @@
    for confined data and for strict mode, whichever the unit uses. */
 #include "typing.h"
 
+#include <string.h>
+
 struct typing typing;
+
+/* Whether TEXT is a list of names, and no more. */
+static bool lists_names(const char *text)
+{
+    for (;; text++) {
+        size_t length = identifier_length(text += strspn(text, " "));
+        text += length + strspn(text + length, " ");
+        if (!length || *text != ',')
+            return length && !*text;
+    }
+}
+
+static void check_lock_params(const struct ir_type *type, const struct ir_annotation *annotation)
+{
+    const char *error = lists_names(annotation->text) ? NULL : "it takes a list of new names";
+    for (uint32_t i = 0; i < type->lock_params.count; i++)
+        for (uint32_t j = 0; j < i; j++)
+            if (strcmp(type->lock_params.at[i]->name, type->lock_params.at[j]->name) == 0)
+                error = "a name is used twice";
+    if (error)
+        finding_add(typing.findings, TAG_ANNOTATION, type->site, "in 'RT_LOCK_PARAMS(%s)': %s",
+                    annotation->text, error);
+}
 
 static void study_type(struct ir_type *type)
 {
     uint32_t count = type->lock_params.count;
-    list_push(lasting(), &typing.types, type);
+    if (count || type->is_shared || type->is_confined)
+        list_push(lasting(), &typing.types, type);
     typing.has_confined |= type->is_confined;
     if (count > MOST_LOCK_PARAMS) {
         finding_add(typing.findings, TAG_LIMIT, type->site, "%s has more than %d lock parameters",
@@ -16,6 +42,9 @@ static void study_type(struct ir_type *type)
     }
     if (count > typing.arity)
         typing.arity = count;
+    for (const struct ir_annotation *each = type->annotations; each; each = each->next)
+        if (each->kind == AN_LOCK_PARAMS)
+            check_lock_params(type, each);
 }
 
 static bool has_binding(struct ir_decl *decl)
@@ -29,10 +58,13 @@ void start_typing(struct ir_unit *unit, const struct check_options *options, fin
     unit->is_strict = options->strict;
     unit->escapes.count = unit->escapes.capacity = 0;
     bool is_wanted = options->strict;
+    struct map *studied = NULL;
     list_each (decl, unit->annotated) {
         struct ir_type *type = (*decl)->type;
         if ((*decl)->kind == IR_TYPEDEF &&
-            (type->lock_params.count || type->is_shared || type->is_confined))
+            (type->annotations || type->lock_params.count || type->is_shared ||
+             type->is_confined) &&
+            is_first_time(&studied, type))
             study_type(type);
         is_wanted |= has_binding(*decl);
     }

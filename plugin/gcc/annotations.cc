@@ -205,7 +205,7 @@ static void read_pragma(cpp_reader *reader, location_t location)
     annotation_kind kind;
     bool is_annotation = find_annotation_kind(name, &kind);
     if (is_annotation && annotation_forms[kind].subjects == ON_TYPE)
-        announce_type_annotation({kind, text, location});
+        announce_type_annotation({kind, text, macro_behind(location)});
     else if (is_annotation)
         waiting.safe_push({{kind, text, macro_behind(location)},
                            NULL_TREE,

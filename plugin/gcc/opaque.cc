@@ -19,16 +19,33 @@ static void finish_type(void *event, void *)
         announced.last().type = type;
 }
 
-static bool bears(tree type, annotation_kind kind)
+static long count_commas(const char *text)
 {
-    return lookup_attribute(annotation_forms[kind].attribute, TYPE_ATTRIBUTES(type));
+    long count = 0;
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
+static void attach(tree type, const written_annotation &annotation)
+{
+    const ir_annotation *known = read_attributes(TYPE_ATTRIBUTES(type), -1);
+    while (known && known->kind != annotation.kind)
+        known = known->next;
+    if (!known)
+        annotate_type(type, annotation);
+    else if (count_commas(known->text) != count_commas(annotation.text))
+        error_at(annotation.location, "%s",
+                 text_format("this struct is also declared with 'RT_LOCK_PARAMS(%s)' "
+                             "[racetype-annotation]",
+                             known->text));
 }
 
 static void attach_announced(void *, void *)
 {
     for (const announcement &each : announced)
-        if (each.type && !bears(each.type, each.annotation.kind))
-            annotate_type(each.type, each.annotation);
+        if (each.type)
+            attach(each.type, each.annotation);
     announced.truncate(0);
 }
 

@@ -169,11 +169,13 @@ def cursor(p):
     p.declarations += [
         "static int @cells[4] RT_GUARDED_BY(@a), @spare RT_GUARDED_BY(@b);",
         "static int *@last(void) { int *at = @cells; while (at < @cells + 3) at++; return at; }",
+        "static int *@skip(int *at, int n) { while (n--) at++; return at; }",
         "struct @view { int *at; };",
     ]
     find = p.pick(
         "at = &@cells[3];",
         "at = @last();",
+        "at = @skip(@cells, 3);",
         "for (at = @cells; at != @cells + 3; at++) sum += *at;",
         "at = round ? &@cells[3] : @cells;",
     )
@@ -215,13 +217,18 @@ def published(p):
         "struct @config { pthread_mutex_t lock; int size RT_READONLY;"
         " int uses RT_GUARDED_BY(lock); };",
         "struct @box { struct @config *config RT_READONLY; };",
+        "static void @move(struct @box *to, struct @box *from) { to->config = from->config; }",
         "static struct @box *@box RT_GUARDED_BY(@a);",
     ]
     make = (
         "struct @config *c = calloc(1, sizeof *c); pthread_mutex_init(&c->lock, NULL);"
         " struct @box *box = malloc(sizeof *box); "
     )
-    make += p.pick("box->config = c;", "{ struct @box copy = {c}; *box = copy; }")
+    make += p.pick(
+        "box->config = c;",
+        "{ struct @box copy = {c}; *box = copy; }",
+        "{ struct @box first = {c}; @move(box, &first); }",
+    )
     publish, write = p.under("@a", "@box = box;"), p.update(p.pick("c->size", "c->uses"))
     look = p.under("@a", "if (@box) c = @box->config;")
     use = p.slip("c->uses++;", p.under("@a", "@box->config->uses++;"))
@@ -239,7 +246,8 @@ def stripes(p):
         " struct @node *head RT_GUARDED_BY(lock) RT_BIND(lock); }"
         " @stripes[2] = {{MUTEX, NULL}, {MUTEX, NULL}};",
         "static void @push(struct @stripe *s, struct @node *n) { n->next = s->head; s->head = n; }",
-        "static struct @node *@tail(struct @node *n) { while (n && n->next) n = n->next; return n; }",
+        "static struct @node *@tail(struct @node *n)"
+        " { while (n && n->next) n = n->next; return n; }",
         "void @bump(struct @node *n) RT_REQUIRES(n->L) { n->value++; }",
     ]
     own = "struct @stripe *s = &@stripes[round & 1], *t = &@stripes[~round & 1]; (void)t; "
