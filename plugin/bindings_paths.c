@@ -54,12 +54,12 @@ static bool is_stale(const struct solver *solver, const struct ghost *ghost, uin
 
 /* LOCK in terms of the PHIs that are about to get VALUES, or null if that leaves some of it stale.
    They all change at once, so each goes by a stand-in until the rest has been looked at. */
-static term renamed(const struct solver *solver, term lock, const struct ir_edge *edge,
-                    const term *values)
+static term renamed(const struct solver *solver, const struct state *state, term lock,
+                    const struct ir_edge *edge, const term *values)
 {
     uint32_t first = solver->params.count;
     for (uint32_t i = 0; i < edge->moves.count; i++)
-        if (varies_in(solver, values[i], edge->target))
+        if (phi_advances(solver, state, &edge->moves.at[i], term_value(values[i]), edge->target))
             lock = term_replace(lock, term_value(values[i]), term_param(first + i));
     if (varies_in(solver, lock, edge->target))
         return NULL;
@@ -78,13 +78,13 @@ static struct ghost gone_round(const struct solver *solver, const struct state *
 {
     uint32_t loop = edge->target;
     ghost.lock = current_lock(state, ghost.lock);
-    if (!is_stale(solver, &ghost, loop))
-        return ghost;
-    term next = ghost.position < GUARD_POSITION && ghost.lock->kind != TERM_GHOST
-                    ? renamed(solver, ghost.lock, edge, values)
-                    : NULL;
-    if (next) {
-        ghost.lock = next;
+    if (ghost.position < GUARD_POSITION && ghost.lock->kind != TERM_GHOST) {
+        term next = renamed(solver, state, ghost.lock, edge, values);
+        if (next) {
+            ghost.lock = next;
+            return ghost;
+        }
+    } else if (!is_stale(solver, &ghost, loop)) {
         return ghost;
     }
     /* A pointer kept in memory may well be declared inside the loop. */

@@ -185,6 +185,15 @@ static bool is_telling_counter(const struct solver *solver, uint32_t var)
            !solver->body->vars.at[var].is_pointer;
 }
 
+bool phi_advances(const struct solver *solver, const struct state *state,
+                  const struct ir_move *move, term value, uint32_t loop)
+{
+    term old = binding_of(state, move->var);
+    return varies_in(solver, value, loop) ||
+           (value->kind != TERM_CONSTANT && (!old || !term_same(old, value)) && value->weight > 1 &&
+            is_set_in_loop(solver, move->value, loop));
+}
+
 static void go_round(struct solver *solver, struct state *state, const struct ir_edge *edge,
                      term *values)
 {
@@ -192,10 +201,8 @@ static void go_round(struct solver *solver, struct state *state, const struct ir
     index_list positive = {0};
     for (uint32_t i = 0; i < edge->moves.count; i++) {
         const struct ir_move *move = &edge->moves.at[i];
-        term value = term_value(values[i]), old = binding_of(state, move->var);
-        bool advances = varies_in(solver, value, round.loop) ||
-                        (value->kind != TERM_CONSTANT && (!old || !term_same(old, value)) &&
-                         value->weight > 1 && is_set_in_loop(solver, move->value, round.loop));
+        term value = term_value(values[i]);
+        bool advances = phi_advances(solver, state, move, value, round.loop);
         if (advances) {
             term variable = term_var(move->var, NULL);
             if (move->name)

@@ -299,6 +299,9 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
 
 /* Takes STATE along EDGE: gives the PHIs their values, and enters, leaves or goes round loops. */
 void take_edge(struct solver *solver, struct state *state, const struct ir_edge *edge);
+/* Whether the next round of LOOP will know VALUE, a value, only as the variable of MOVE. */
+bool phi_advances(const struct solver *solver, const struct state *state,
+                  const struct ir_move *move, term value, uint32_t loop);
 /* Whether VALUE was computed in the loop whose header is LOOP. */
 bool varies_in(const struct solver *solver, term value, uint32_t loop);
 /* SHAPE with each index that varies in LOOP made a range; with ANY_OBJECT, each pointer too. */

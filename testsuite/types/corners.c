@@ -1,11 +1,11 @@
 /* Redeclarations, links of the user's own, cursors that move together, and C11 threads. */
 /* { dg-additional-options "-fplugin-arg-racetype-off=order" } */
-#include "annotations.inherits"
-#include <pthread.inherits>
-#include <threads.inherits>
-#include <stdlib.inherits>
-#include <stddef.inherits>
-#include <string.inherits>
+#include "annotations.h"
+#include <pthread.h>
+#include <threads.h>
+#include <stdlib.h>
+#include <stddef.h>
+#include <string.h>
 #define LOCK(m) pthread_mutex_lock(&(m))
 #define UNLOCK(m) pthread_mutex_unlock(&(m))
 static pthread_mutex_t a, b;
@@ -14,9 +14,9 @@ struct RT_LOCK_PARAMS(L) item {
     struct item *next RT_GUARDED_BY(L) RT_BIND(L);
 };
 extern struct item *g RT_BIND(a);
-struct item *g RT_BIND(b);
+struct item *g RT_BIND(b); /* { dg-error "racetype-annotation" } */
 void rebound(struct item *x RT_BIND(a));
-void rebound(struct item *y RT_BIND(b))
+void rebound(struct item *y RT_BIND(b)) /* { dg-error "racetype-annotation" } */
 {
 }
 
@@ -41,13 +41,13 @@ void calls_ghost(struct item *x RT_BIND(a))
     UNLOCK(a);
 }
 
-struct RT_LOCK_PARAMS(L, L) dup {
+struct RT_LOCK_PARAMS(L, L) dup { /* { dg-error "racetype-annotation" } */
     int v;
 };
-struct RT_LOCK_PARAMS() none {
+struct RT_LOCK_PARAMS() none { /* { dg-error "racetype-annotation" } */
     int v;
 };
-struct RT_LOCK_PARAMS(a->b) junk {
+struct RT_LOCK_PARAMS(a->b) junk { /* { dg-error "racetype-annotation" } */
     int v;
 };
 struct link {
@@ -69,8 +69,7 @@ struct typed_queue {
         const __typeof__(((T *)0)->m) *mp = (p);                                                   \
         (T *)((char *)mp - offsetof(T, m));                                                        \
     })
-void link_after(struct typed_link *inherits, struct typed_link *n RT_BIND(inherits->L))
-    RT_REQUIRES(inherits->L);
+void link_after(struct typed_link *h, struct typed_link *n RT_BIND(h->L)) RT_REQUIRES(h->L);
 static struct entry *entry_of(struct typed_link *p)
 {
     return container_of(p, struct entry, l);
@@ -90,8 +89,8 @@ void walk_typed(struct typed_queue *q, struct typed_queue *r)
     struct entry *first = entry_of(q->head.next);
     UNLOCK(q->m);
     LOCK(r->m);
-    first->v++;
-    link_after(&r->head, &n->l);
+    first->v++; /* { dg-error "racetype-unguarded" } */
+    link_after(&r->head, &n->l); /* { dg-error "racetype-binding" } */
     UNLOCK(r->m);
 }
 
@@ -117,17 +116,17 @@ void walk_plain(struct plain_queue *q)
 /* Locks whose names change. */
 struct list {
     pthread_mutex_t m;
-    struct item *inherits RT_GUARDED_BY(m) RT_BIND(m);
+    struct item *h RT_GUARDED_BY(m) RT_BIND(m);
     struct list *next;
 };
 void list_moves_on(struct list *l)
 {
     LOCK(l->m);
-    struct item *x = l->inherits;
+    struct item *x = l->h;
     UNLOCK(l->m);
     l = l->next;
     LOCK(l->m);
-    x->v++;
+    x->v++; /* { dg-error "racetype-unguarded" } */
     UNLOCK(l->m);
 }
 
@@ -135,7 +134,7 @@ void parameter_moves_on(struct list *l, struct item *x RT_BIND(l->m))
 {
     l = l->next;
     LOCK(l->m);
-    l->inherits = x;
+    l->h = x; /* { dg-error "racetype-binding" } */
     UNLOCK(l->m);
 }
 
@@ -143,7 +142,7 @@ void every_list(struct list *l)
 {
     for (; l; l = l->next) {
         LOCK(l->m);
-        for (struct item *x = l->inherits; x; x = x->next)
+        for (struct item *x = l->h; x; x = x->next)
             x->v++;
         UNLOCK(l->m);
     }
@@ -152,14 +151,14 @@ void every_list(struct list *l)
 void hand_over_hand(struct list *l)
 {
     LOCK(l->m);
-    struct item *x = l->inherits;
+    struct item *x = l->h;
     while (l->next) {
         x->v++;
         struct list *n = l->next;
         LOCK(n->m);
         UNLOCK(l->m);
         l = n;
-        x = l->inherits;
+        x = l->h;
     }
     x->v++;
     UNLOCK(l->m);
@@ -169,7 +168,7 @@ static pthread_mutex_t *cur;
 static struct item *ce RT_BIND(cur);
 void switch_lock(void)
 {
-    cur = &b;
+    cur = &b; /* { dg-error "racetype-binding" } */
 }
 
 int main(void)
@@ -193,24 +192,24 @@ struct ctx {
 };
 void static_local(void)
 {
-    static struct ctx c;
+    static struct ctx c; /* { dg-error "racetype-sharing" } */
     c.b.n++;
 }
 
-static anon arr[2];
+static anon arr[2]; /* { dg-error "racetype-sharing" } */
 int routine(void *);
 void embedded(void)
 {
     thrd_t t;
     struct ctx *c = malloc(sizeof *c);
-    thrd_create(&t, routine, c);
+    thrd_create(&t, routine, c); /* { dg-error "racetype-sharing" } */
 }
 
 void member(void)
 {
     thrd_t t;
     anon z;
-    thrd_create(&t, routine, &z.x);
+    thrd_create(&t, routine, &z.x); /* { dg-error "racetype-sharing" } */
 }
 
 struct msg {
@@ -221,8 +220,8 @@ struct msg {
 void put(struct msg *m, struct buf *x)
 {
     LOCK(m->m);
-    m->payload = x;
-    m->ip = &x->n;
+    m->payload = x; /* { dg-error "racetype-sharing" } */
+    m->ip = &x->n; /* { dg-error "racetype-sharing" } */
     UNLOCK(m->m);
 }
 
@@ -233,7 +232,7 @@ void in_fresh_argument(struct buf *x)
         void *p;
     } *j = malloc(sizeof *j);
     j->p = x;
-    thrd_create(&t, routine, j);
+    thrd_create(&t, routine, j); /* { dg-error "racetype-sharing" } */
 }
 
 void copies(struct buf *x)
@@ -254,7 +253,7 @@ void in_published_box(struct buf *x)
 {
     struct box *j = malloc(sizeof *j);
     j->p = x;
-    gb = j;
+    gb = j; /* { dg-error "racetype-sharing" } */
 }
 
 void (*cb)(struct buf *);
@@ -262,7 +261,7 @@ struct RT_CONFINED holder {
     struct list *l;
     int own RT_GUARDED_BY(a);
 };
-void through_confined(struct holder *inherits)
+void through_confined(struct holder *h)
 {
-    inherits->l->inherits = 0;
+    h->l->h = 0; /* { dg-error "racetype-unguarded" } */
 }
