@@ -60,7 +60,7 @@ static bool knows_more(const struct solver *solver, struct state *a, struct stat
         return true;
     /* A thread that is started under a condition is often joined under the same one. */
     if (solver->options->records_accesses && a->threads.count > b->threads.count &&
-        block < solver->body->blocks.count && !solver->flow.blocks[block].loop)
+        (block == solver->body->blocks.count || !solver->flow.blocks[block].loop))
         return true;
     list_each (owned, a->owned)
         if (owned->is_handed_back && !memory_at(b, owned->holder))

@@ -135,6 +135,8 @@ static uint32_t add_races(const struct check_request *request, struct ir_unit *u
                           finding_list *findings)
 {
     struct race_report races = check_races(unit);
+    races.likely = distinct_findings(races.likely);
+    races.weaker = distinct_findings(races.weaker);
     list_each (race, races.likely)
         list_push(lasting(), findings, *race);
     if (!request->shows_all)

@@ -276,7 +276,7 @@ static bool moves_bytes(const struct ir_insn *write)
 static void add_write_flows(struct scope scope, const struct ir_insn *insn)
 {
     term value = insn->value, base = value ? base_shape(value) : NULL;
-    if (!value || base->kind == TERM_CONSTANT)
+    if (!value || base->kind == TERM_CONSTANT || map_get(scope.unfolding->overwritten, insn))
         return;
     if (moves_bytes(insn) || (insn->type && type_is_record(insn->type))) {
         if (base->kind == TERM_LOAD)
@@ -400,8 +400,9 @@ void add_initial_flows(struct unfolding *unfolding)
 {
     struct scope scope = scope_of(unfolding, NULL);
     list_each (initializer, unfolding->graph->unit->initializers)
-        add_store(scope.aliases, evaluate(scope, initializer->address),
-                  evaluate(scope, initializer->value));
+        if (!map_get(unfolding->overwritten, term_value(initializer->address)))
+            add_store(scope.aliases, evaluate(scope, initializer->address),
+                      evaluate(scope, initializer->value));
 }
 
 void find_shared_objects(struct unfolding *unfolding)

@@ -249,9 +249,14 @@ struct unfolding *unfold(struct call_graph *graph)
 {
     struct arena *arena = graph->arena;
     uint64_t steps = 1;
-    list_each (routine, graph->routines)
+    const struct ir_function *main = NULL;
+    unsigned mains = 0;
+    list_each (routine, graph->routines) {
         if (!(*routine)->is_specialised)
             steps += (*routine)->function->summary->steps.count;
+        if ((*routine)->entry == ENTRY_MAIN && !mains++)
+            main = (*routine)->function;
+    }
     uint32_t copies = SPARE_STEPS / steps < MOST_COPIES ? SPARE_STEPS / steps : MOST_COPIES;
     struct unfolding *unfolding = NEW(arena, struct unfolding);
     *unfolding = (struct unfolding){
@@ -262,10 +267,13 @@ struct unfolding *unfold(struct call_graph *graph)
         .objects = map_new_by_bytes(arena, 2 * sizeof(void *)),
         .links_at = map_new_by_bytes(arena, 2 * sizeof(uint32_t)),
         .functions = map_new(arena),
+        .overwritten = map_new(arena),
         .most_copies = copies >= SMALL_COPIES ? copies * SMALL_COPIES : copies,
         .steps_left = SPARE_STEPS,
         .is_whole = true,
     };
+    if (mains == 1 && main->body)
+        find_overwritten(unfolding, main->body);
     add_initial_flows(unfolding);
     list_each (routine, graph->routines)
         if ((*routine)->entry && (*routine)->function->body)

@@ -69,7 +69,8 @@ struct unfolding {
     LIST(struct instance *) instances;
     struct instance **shared; /* By routine. */
     struct map *objects, *links_at, *functions;
-    uint32_t most_copies; /* Of one function. */
+    struct map *overwritten; /* Writes, and the addresses of initial values, that nothing reads. */
+    uint32_t most_copies;    /* Of one function. */
     int64_t steps_left;
     bool is_whole; /* The budget was enough for all but the most often called functions. */
 };
@@ -90,6 +91,9 @@ static inline struct ir_function *function_of(const struct instance *instance)
    arguments for parameters, and variables marked with their instance. */
 term ground(const struct instance *instance, term shape);
 
+/* ---- startup.c ---- */
+
+void find_overwritten(struct unfolding *unfolding, const struct ir_body *main);
 /* ---- flows.c: from terms and instructions to constraints ---- */
 
 struct pointer pointer_of(struct unfolding *unfolding, struct instance *instance, term shape);

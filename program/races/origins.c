@@ -139,6 +139,17 @@ static bool is_locked(const struct races *races, const struct instance *instance
     return true;
 }
 
+static bool is_one_section(const struct step *a, const struct step *b)
+{
+    if (!a || !b || !a->held.count)
+        return true;
+    list_each (x, a->held)
+        list_each (y, b->held)
+            if (x->site == y->site)
+                return true;
+    return false;
+}
+
 /* Whether what READ gives is overwritten under the same lock, and is not kept anywhere else. */
 static bool is_taken(const struct races *races, const struct instance *instance,
                      const struct definition *read, bool is_number)
@@ -155,7 +166,9 @@ static bool is_taken(const struct races *races, const struct instance *instance,
     if (kept && base_shape(kept->address)->kind != TERM_LOCAL &&
         term_bare(kept->address)->kind != TERM_PARAM)
         return false;
-    return position > read->position && is_locked(races, instance, position) &&
+    return position > read->position &&
+           is_one_section(layout->steps[read->position], layout->steps[position]) &&
+           is_locked(races, instance, position) &&
            (!is_number || (write->value && term_contains(write->value, value)));
 }
 
@@ -434,6 +447,18 @@ static bool have_own_indices(struct races *races, const struct origin *a, const 
                               pointer_of(races->unfolding, y->caller, link_argument(y, 0)));
 }
 
+/* Whether the creator, in CALLER, does a share of the work itself by calling the threads' routine.
+ */
+static bool lends_a_hand(const struct access *caller, const struct origin *thread)
+{
+    if (!thread->kind || !thread->spawn || caller->origin.through || caller->visit->spawn)
+        return false;
+    const struct instance *at = caller->visit->instance;
+    while (at->parent && function_of(at) != function_of(thread->spawn->callee))
+        at = at->parent->caller;
+    return function_of(at) == function_of(thread->spawn->callee);
+}
+
 bool are_each_own(struct races *races, const struct access *a, const struct access *b)
 {
     const struct origin *x = &a->origin, *y = &b->origin;
@@ -441,7 +466,7 @@ bool are_each_own(struct races *races, const struct access *a, const struct acce
         return true;
     if (x->kind && y->kind && is_same_spawn(x->spawn, y->spawn))
         return !are_neighbours(a, b);
-    return have_own_indices(races, x, y) || prepares_or_collects(races, x, y) ||
-           prepares_or_collects(races, y, x) || is_handed_off(races, a, b) ||
-           is_handed_off(races, b, a);
+    return have_own_indices(races, x, y) || lends_a_hand(a, y) || lends_a_hand(b, x) ||
+           prepares_or_collects(races, x, y) || prepares_or_collects(races, y, x) ||
+           is_handed_off(races, a, b) || is_handed_off(races, b, a);
 }

@@ -114,6 +114,7 @@ struct race_report rank_findings(struct races *races)
                               .by_culprit = map_new_by_bytes(arena, 2 * sizeof(void *)),
                               .told = map_new_by_bytes(arena, 2 * sizeof(void *))};
     struct race_report report = {0};
+
     list_each (race, races->found)
         add_race(&ranking, *race);
     list_each (breach, races->breaches)

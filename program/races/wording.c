@@ -26,9 +26,13 @@ const char *spell_access(const struct access *access)
     if (step->kind == STEP_CALL)
         return text_format("the static data of '%s'",
                            term_function(step->insn->address)->decl->name);
-    return text_format("'%s'", spell_object(wrapper_call(access)
-                                                ? ground(access->visit->instance, step->target)
-                                                : written_address(step)));
+    term address = wrapper_call(access) ? ground(access->visit->instance, step->target)
+                                        : written_address(step);
+    const struct ir_decl *variable = access->spot.object ? access->spot.object->decl : NULL;
+    term base = base_shape(address);
+    if (!variable || !variable->name || base->kind == TERM_GLOBAL || base->kind == TERM_LOCAL)
+        return text_format("'%s'", spell_object(address));
+    return text_format("'%s' (in '%s')", spell_object(address), variable->name);
 }
 
 static const char *spell_action(const struct access *access)
