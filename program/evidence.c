@@ -68,8 +68,12 @@ static void add_cover(struct gatherer *gatherer, struct datum *datum, enum guard
     if (!guard)
         return;
     list_each (cover, gatherer->covers)
-        if (cover->guard == guard)
+        if (cover->guard == guard) {
+            /* Some lock of the class may be always held, though this one of it is not. */
+            if (cover->lapse && !held->lapse)
+                *cover = (struct cover){guard, held->mode, held->site, NULL, held->share};
             return;
+        }
     list_push(gatherer->arena, &gatherer->covers,
               {guard, held->mode, held->site, held->lapse, held->share});
 }
