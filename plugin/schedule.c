@@ -143,6 +143,25 @@ static void solve_component(struct checker *checker, struct task first)
     }
 }
 
+/* Inference checks a unit again, with the functions that new annotations bear on marked unsolved.
+ */
+static void unsolve_callers(struct checker *checker)
+{
+    const struct components *components = &checker->components;
+    for (uint32_t c = 0; c < components->count; c++) {
+        struct ir_function **first = checker->order + components->first[c],
+                           **end = checker->order + components->first[c + 1];
+        bool is_stale = false;
+        for (struct ir_function **each = first; each < end && !is_stale; each++) {
+            is_stale = !(*each)->solved_in;
+            list_each (routine, (*each)->mentions)
+                is_stale |= (*routine)->function->body && !(*routine)->function->solved_in;
+        }
+        for (struct ir_function **each = first; each < end && is_stale; each++)
+            (*each)->solved_in = DETAIL_NONE;
+    }
+}
+
 void solve_all(struct checker *checker)
 {
     const struct components *components = &checker->components;
@@ -150,9 +169,8 @@ void solve_all(struct checker *checker)
     enum detail least =
         checker->unit->lower_in_full && !typing.is_used ? DETAIL_OUTLINE : DETAIL_CALLEES;
     checker->changed_at = NEW_ARRAY(checker->arena, uint32_t, count);
-    /* Inference checks a unit again, with more annotations. */
-    list_each (function, checker->unit->functions)
-        (*function)->solved_in = DETAIL_NONE;
+    if (checker->options->whole_program)
+        unsolve_callers(checker);
     for (uint32_t c = 0; c < components->count; c++) {
         solve_component(checker, (struct task){c, least});
         if (checker->options->show_progress)

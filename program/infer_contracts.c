@@ -296,6 +296,9 @@ bool infer_pointer_contracts(struct inference *inference, struct ir_function *fu
             is_news = true;
         }
     }
+    if (is_news)
+        list_each (call, habit_in(inference, function)->callers)
+            (*call)->caller->function->solved_in = DETAIL_NONE;
     return is_news;
 }
 

@@ -22,8 +22,7 @@ enum {
 };
 
 struct check_request {
-    char **files;
-    int file_count;
+    struct inputs inputs;
     bool as_sarif, finds_races, shows_all, lists_escapes;
     const char *baseline, *new_baseline;
     bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
@@ -72,15 +71,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_ESCAPES:
         request->lists_escapes = true;
         return 0;
-    case ARGP_KEY_ARGS:
-        request->files = state->argv + state->next;
-        request->file_count = state->argc - state->next;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no input files");
-        return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return parse_inputs(key, state, &request->inputs);
     }
 }
 
@@ -151,8 +143,8 @@ int run_check(int argc, char **argv)
     struct check_request request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
     finding_list findings = {0};
-    struct whole_program program = solve_program(
-        request.files, request.file_count, request.finds_races ? FOR_DATA : FOR_LOCKS, &findings);
+    struct whole_program program =
+        solve_program(request.inputs, request.finds_races ? FOR_DATA : FOR_LOCKS, &findings);
     check_order(program.unit, &findings);
     findings = distinct_findings(findings);
     findings_sort(&findings, locate);

@@ -15,8 +15,7 @@
 enum { KEY_ALL = 256, KEY_AROUND, KEY_CYCLES };
 
 struct graph_request {
-    char **files;
-    int file_count;
+    struct inputs inputs;
     bool shows_implied, shows_only_cycles;
     const char *around;
 };
@@ -34,15 +33,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_AROUND:
         request->around = value;
         return 0;
-    case ARGP_KEY_ARGS:
-        request->files = state->argv + state->next;
-        request->file_count = state->argc - state->next;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no input files");
-        return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return parse_inputs(key, state, &request->inputs);
     }
 }
 
@@ -199,9 +191,8 @@ int run_graph(int argc, char **argv)
     struct graph_request request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
     finding_list findings = {0};
-    struct order_graph graph = map_order(
-        solve_program(request.files, request.file_count, FOR_LOCKS, &(finding_list){0}).unit,
-        &findings);
+    struct order_graph graph =
+        map_order(solve_program(request.inputs, FOR_LOCKS, &(finding_list){0}).unit, &findings);
     print_graph(&graph, choose_hidden(&request, &graph));
     list_each (finding, findings)
         if ((*finding)->tag == TAG_LIMIT)

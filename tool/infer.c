@@ -19,8 +19,7 @@ enum { KEY_INCLUDE = 256 };
 enum { MOST_CHECKS = 6 };
 
 struct infer_request {
-    char **files;
-    int file_count;
+    struct inputs inputs;
     const char *header;
 };
 
@@ -41,15 +40,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
             argp_error(state, "--include needs the name of a header");
         request->header = strchr("\"<", *value) ? value : text_format("\"%s\"", value);
         return 0;
-    case ARGP_KEY_ARGS:
-        request->files = state->argv + state->next;
-        request->file_count = state->argc - state->next;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no input files");
-        return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return parse_inputs(key, state, &request->inputs);
     }
 }
 
@@ -109,6 +101,7 @@ static void infer_contracts(struct inference *inference, struct ir_unit *unit)
         .whole_program = true, .infers_entries = true, .show_progress = show_solving};
     list_each (function, unit->functions) {
         (*function)->has_unseen_callers = false;
+        (*function)->solved_in = DETAIL_NONE;
         seed_contract(inference, *function);
     }
     bool is_news = true;
@@ -187,8 +180,7 @@ int run_infer(int argc, char **argv)
     finding_list findings = {0};
     struct patch patch = {.scribe = {write_proposal, leave_out},
                           .by_path = map_new_by_text(lasting())};
-    struct whole_program program =
-        solve_program(request.files, request.file_count, FOR_DATA, &findings);
+    struct whole_program program = solve_program(request.inputs, FOR_DATA, &findings);
     struct inference *inference = inference_new(program.unit, program.recorded, &patch.scribe);
     infer_guards(inference);
     infer_contracts(inference, &program.recorded->unit);

@@ -6,53 +6,49 @@
 #include "progress.h"
 
 #include <ctype.h>
-#include <libiberty/hashtab.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A site id is the address of its interned place, whose file name is interned too. */
-static hashval_t hash_place(const void *entry)
-{
-    return iterative_hash(entry, sizeof(struct place), 0);
-}
+/* A site id is the number of its file, from 1, then its line and its column. A line or column that
+   does not fit is unknown. */
+enum { FILE_BITS = 19, LINE_BITS = 29, COLUMN_BITS = 16 };
+static LIST(const char *) files;
 
-static int places_equal(const void *left, const void *right)
+static uint64_t number_of_file(const char *file)
 {
-    const struct place *a = left, *b = right;
-    return a->file == b->file && a->line == b->line && a->column == b->column;
-}
-
-static const char *intern_file(const char *file)
-{
-    static struct map *files;
-    if (!files)
-        files = map_new_by_text(lasting());
-    char *kept = map_get(files, file);
-    if (!kept) {
-        kept = arena_text(lasting(), file, strlen(file));
-        *map_slot(files, kept) = kept;
-    }
-    return kept;
+    static struct map *numbers;
+    static uintptr_t last;
+    if (last && strcmp(files.at[last - 1], file) == 0)
+        return last;
+    if (!numbers)
+        numbers = map_new_by_text(lasting());
+    last = (uintptr_t)map_get(numbers, file);
+    if (last)
+        return last;
+    if ((files.count + 1) >> FILE_BITS)
+        give_up("more than %u source files", files.count);
+    list_push(lasting(), &files, arena_text(lasting(), file, strlen(file)));
+    last = files.count;
+    *map_slot(numbers, files.at[last - 1]) = (void *)last;
+    return last;
 }
 
 site_id site_at(const char *file, uint32_t line, uint32_t column)
 {
-    static htab_t places;
     if (!file)
         return 0;
-    if (!places)
-        places = htab_create(0, hash_place, places_equal, NULL);
-    struct place place = {intern_file(file), line, column};
-    void **slot = htab_find_slot(places, &place, INSERT);
-    if (!*slot)
-        *slot = arena_copy(lasting(), &place, sizeof place);
-    return (uintptr_t)*slot;
+    uint64_t row = number_of_file(file) << LINE_BITS | (line >> LINE_BITS ? 0 : line);
+    return row << COLUMN_BITS | (column >> COLUMN_BITS ? 0 : column);
 }
 
 struct place locate(site_id site)
 {
-    return site ? *(const struct place *)(uintptr_t)site : (struct place){0};
+    if (!site)
+        return (struct place){0};
+    return (struct place){files.at[(site >> (LINE_BITS + COLUMN_BITS)) - 1],
+                          site >> COLUMN_BITS & ((1u << LINE_BITS) - 1),
+                          site & ((1u << COLUMN_BITS) - 1)};
 }
 
 /* GCC's default colours. */

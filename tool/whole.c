@@ -8,6 +8,16 @@
 
 #define HOW_TO_RECORD "-fplugin-arg-racetype-infer, or 'racetype wrap --infer'"
 
+error_t parse_inputs(int key, struct argp_state *state, struct inputs *inputs)
+{
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "no input files");
+    if (key != ARGP_KEY_ARGS)
+        return ARGP_ERR_UNKNOWN;
+    *inputs = (struct inputs){state->argv + state->next, state->argc - state->next};
+    return 0;
+}
+
 static void show_solving(uint32_t solved, uint32_t count)
 {
     show_progress("checking", solved, count);
@@ -50,10 +60,10 @@ static void add_escapes(struct ir_unit *unit, const struct recorded *recorded)
             list_push(lasting(), &unit->escapes, {ESCAPE_NOT_STRICT, 0, (*file)->name});
 }
 
-struct whole_program solve_program(char *const *paths, int count, enum interest interest,
+struct whole_program solve_program(struct inputs inputs, enum interest interest,
                                    finding_list *findings)
 {
-    struct linker *linker = read_objects(paths, count);
+    struct linker *linker = read_objects(inputs.paths, inputs.count);
     struct recorded *recorded = linker_finish_recordings(linker);
     struct check_options options = {.strict = recorded->strict,
                                     .whole_program = true,

@@ -4,6 +4,15 @@
 
 #include "store.h"
 
+#include <argp.h>
+
+struct inputs {
+    char **paths;
+    int count;
+};
+/* For the keys that a command's own parser has no use for. */
+error_t parse_inputs(int key, struct argp_state *state, struct inputs *inputs);
+
 /* FOR_DATA puts every read, write and stored pointer in the summaries, and needs recordings. */
 enum interest { FOR_LOCKS, FOR_DATA };
 
@@ -14,7 +23,7 @@ struct whole_program {
 
 /* Reads the files, and checks the recordings among them as one. Adds to FINDINGS what the plugin
    would have reported of those, and the contracts that differ between files. */
-struct whole_program solve_program(char *const *paths, int count, enum interest interest,
+struct whole_program solve_program(struct inputs inputs, enum interest interest,
                                    finding_list *findings);
 /* What is in a header is found once for each file that includes it, and a lock that is held against
    a contract by both the checker and the order pass. This keeps the first of each. */
