@@ -75,6 +75,13 @@ bool is_shared_variable(tree reference)
            TYPE_ARTIFICIAL(DECL_CONTEXT(TREE_OPERAND(reference, 1)));
 }
 
+/* When GCC 11 folds a memcpy into a load and a store, only the store gets its location. */
+location_t nearest_location(gimple *statement)
+{
+    return gimple_location(gimple_has_location(statement) || !statement->next ? statement
+                                                                              : statement->next);
+}
+
 } // namespace
 
 ir_insn *lowering::add(ir_opcode opcode, location_t site, tree result)
@@ -93,7 +100,7 @@ ir_insn *lowering::access(ir_opcode opcode, tree reference, tree result)
     if (!address)
         return nullptr;
     location_t site =
-        EXPR_HAS_LOCATION(reference) ? EXPR_LOCATION(reference) : gimple_location(m_statement);
+        EXPR_HAS_LOCATION(reference) ? EXPR_LOCATION(reference) : nearest_location(m_statement);
     ir_insn *insn = add(opcode, site, result);
     bool is_named = DECL_P(reference) || TREE_CODE(reference) == COMPONENT_REF;
     insn->address = address;
