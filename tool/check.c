@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "escapes.h"
 #include "program.h"
+#include "progress.h"
 #include "report.h"
 #include "sarif.h"
 #include "whole.h"
@@ -149,6 +150,7 @@ int run_check(int argc, char **argv)
     findings = distinct_findings(findings);
     findings_sort(&findings, locate);
     uint32_t left_out = request.finds_races ? add_races(&request, program.unit, &findings) : 0;
+    hide_progress();
     if (request.new_baseline)
         write_baseline(request.new_baseline, findings);
     if (request.new_baseline || request.baseline)

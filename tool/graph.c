@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "whole.h"
 #include "program.h"
+#include "progress.h"
 #include "report.h"
 
 #include <argp.h>
@@ -193,6 +194,7 @@ int run_graph(int argc, char **argv)
     finding_list findings = {0};
     struct order_graph graph =
         map_order(solve_program(request.inputs, FOR_LOCKS, &(finding_list){0}).unit, &findings);
+    hide_progress();
     print_graph(&graph, choose_hidden(&request, &graph));
     list_each (finding, findings)
         if ((*finding)->tag == TAG_LIMIT)
