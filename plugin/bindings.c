@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { MOST_GHOSTS = 1024 };
+
 struct ir_decl *ghost_at(uint32_t position)
 {
     static struct ir_type type = {.kind = IR_STRUCT, .lock = LOCK_MUTEX, .name = "lock"};
@@ -53,6 +55,8 @@ void set_ghost(struct solver *solver, struct state *state, struct ghost ghost)
                    old->object == ghost.object && old->position == ghost.position);
     if (ghost.lock && !term_same(ghost.lock, term_ghost(ghost.object, ghost_at(ghost.position))))
         list_push(solver->arena, &state->ghosts, ghost);
+    if (state->ghosts.count > MOST_GHOSTS)
+        hit_limit(solver, text_format("it has more than %d bindings in use at once", MOST_GHOSTS));
 }
 
 term current_lock(const struct state *state, term lock)

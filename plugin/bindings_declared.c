@@ -195,7 +195,7 @@ void check_member_bindings(struct ir_type *record)
 
 void check_declared_bindings(void)
 {
-    list_each (global, typing.unit->globals)
+    list_each (global, typing.globals)
         lacks_binding(*global);
     list_each (decl, typing.unit->annotated)
         if ((*decl)->kind == IR_FIELD)

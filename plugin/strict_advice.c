@@ -66,7 +66,7 @@ static bool is_alone_on_line(struct ir_decl *decl)
     if (!by_line)
         by_line = map_new_by_text(lasting());
     if (is_first_time(&studied, is_field ? (void *)decl->parent : typing.unit)) {
-        decl_list neighbours = is_field ? type_members(decl->parent) : typing.unit->globals;
+        decl_list neighbours = is_field ? type_members(decl->parent) : typing.globals;
         list_each (each, neighbours) {
             void **slot = map_slot(by_line, line_of(*each));
             *slot = *slot ? (void *)&by_line : *each;

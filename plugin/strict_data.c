@@ -190,7 +190,7 @@ static void check_lock_expressions(struct ir_decl *decl)
 
 void check_strict_declarations(void)
 {
-    list_each (global, typing.unit->globals)
+    list_each (global, typing.globals)
         note_global(*global);
     list_each (global, globals)
         check_global(*global);

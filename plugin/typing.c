@@ -52,6 +52,18 @@ static bool has_binding(struct ir_decl *decl)
     return decl->discipline && decl->discipline->binding.locks.count;
 }
 
+/* GCC drops an unused static when it optimises, and reports must not depend on that. */
+static void list_globals(void)
+{
+    struct map *seen = NULL;
+    decl_list lists[] = {typing.unit->globals,
+                         typing.unit->file_scope ? typing.unit->file_scope() : (decl_list){0}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        list_each (global, lists[i])
+            if ((*global)->is_defined && is_first_time(&seen, *global))
+                list_push(lasting(), &typing.globals, *global);
+}
+
 void start_typing(struct ir_unit *unit, const struct check_options *options, finding_list *findings)
 {
     typing = (struct typing){.is_strict = options->strict, .unit = unit, .findings = findings};
@@ -74,6 +86,7 @@ void start_typing(struct ir_unit *unit, const struct check_options *options, fin
     list_each (function, unit->functions)
         if ((*function)->body->is_outline)
             unit->lower_in_full(*function);
+    list_globals();
     study_bindings();
     typing.is_used = typing.is_strict || typing.has_confined || typing.arity;
 }
@@ -286,7 +299,7 @@ void finish_typing(struct arena *arena)
     if (typing.arity)
         check_declared_bindings();
     if (typing.has_confined)
-        list_each (global, typing.unit->globals)
+        list_each (global, typing.globals)
             check_confined_global(*global);
     if (typing.is_strict) {
         check_strict_declarations();

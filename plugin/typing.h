@@ -12,6 +12,7 @@ extern struct typing {
     bool is_strict, has_confined, binds_through_locals;
     uint32_t arity;               /* The most lock parameters that any struct has. */
     LIST(struct ir_type *) types; /* Those that have lock parameters, or are shared or confined. */
+    decl_list globals;            /* Those that are defined here. */
     struct ir_unit *unit;
     finding_list *findings;
     /* Of the function that is being solved. */
