@@ -145,6 +145,7 @@ bool lock_has_readers(term lock)
 
 struct ir_function *term_function(term pointer)
 {
-    term value = pointer->kind == TERM_GLOBAL ? pointer : term_value(pointer);
-    return value->kind == TERM_GLOBAL ? value->decl->function : NULL;
+    while (pointer && (pointer->kind == TERM_NAMED || pointer->kind == TERM_LOAD))
+        pointer = pointer->kind == TERM_NAMED ? pointer->left : pointer->right;
+    return pointer && pointer->kind == TERM_GLOBAL ? pointer->decl->function : NULL;
 }
