@@ -1,4 +1,5 @@
-/* Arenas are libiberty's object allocators; lists and formatted text grow inside them. */
+/* Arenas take their chunks from libiberty's object allocator; lists and formatted text grow inside
+ * them. */
 #include "base.h"
 
 #include <libiberty/libiberty.h>
@@ -7,59 +8,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 4 };
+enum { FIRST_CAPACITY = 4, CHUNK_SIZE = 16 * 1024 };
 
-struct arena {
-    struct objalloc *objects;
-    void *bottom;
-};
+struct arena lasting_arena;
 
-static void *take(struct arena *arena, size_t size)
+void *arena_take_from_new_chunk(struct arena *arena, size_t size)
 {
-    void *memory = objalloc_alloc(arena->objects, size);
-    if (!memory)
+    bool is_large = size > CHUNK_SIZE / 4;
+    if (!arena->chunks)
+        arena->chunks = objalloc_create();
+    char *chunk =
+        arena->chunks ? objalloc_alloc(arena->chunks, is_large ? size : CHUNK_SIZE) : NULL;
+    if (!chunk)
         xmalloc_failed(size);
-    return memory;
+    if (!is_large) {
+        arena->next = chunk + size;
+        arena->room = CHUNK_SIZE - size;
+    }
+    return chunk;
 }
 
 struct arena *arena_new(void)
 {
-    struct arena *arena = XNEW(struct arena);
-    arena->objects = objalloc_create();
-    if (!arena->objects)
-        xmalloc_failed(sizeof *arena->objects);
-    arena->bottom = take(arena, 1);
+    struct arena *arena = XCNEW(struct arena);
+    arena->first = arena_take_from_new_chunk(arena, 0);
+    arena->bottom = objalloc_alloc(arena->chunks, 1);
     return arena;
 }
 
 void arena_free(struct arena *arena)
 {
-    objalloc_free(arena->objects);
+    objalloc_free(arena->chunks);
     free(arena);
 }
 
 void arena_clear(struct arena *arena)
 {
-    objalloc_free_block(arena->objects, arena->bottom);
-    arena->bottom = take(arena, 1);
-}
-
-struct arena *lasting(void)
-{
-    static struct arena *arena;
-    if (!arena)
-        arena = arena_new();
-    return arena;
-}
-
-void *arena_alloc(struct arena *arena, size_t size)
-{
-    return memset(take(arena, size), 0, size);
-}
-
-void *arena_copy(struct arena *arena, const void *data, size_t size)
-{
-    return size ? memcpy(take(arena, size), data, size) : NULL;
+    objalloc_free_block(arena->chunks, arena->bottom);
+    arena->bottom = objalloc_alloc(arena->chunks, 1);
+    arena->next = arena->first;
+    arena->room = CHUNK_SIZE;
 }
 
 char *arena_text(struct arena *arena, const char *text, size_t length)
@@ -70,7 +58,7 @@ char *arena_text(struct arena *arena, const char *text, size_t length)
 void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
 {
     *capacity = count < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * count;
-    void *grown = take(arena, *capacity * size);
+    void *grown = arena_take(arena, *capacity * size);
     return count ? memcpy(grown, items, count * size) : grown;
 }
 

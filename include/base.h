@@ -12,16 +12,45 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Memory is taken from an arena, and given back only with the whole arena. */
-struct arena;
+struct arena {
+    char *next;
+    size_t room; /* After NEXT. */
+    struct objalloc *chunks;
+    char *first;  /* The chunk that outlasts arena_clear, */
+    void *bottom; /* and the mark above it. */
+};
 struct arena *arena_new(void);
 void arena_free(struct arena *arena);
 /* Gives back everything, and keeps the arena. */
 void arena_clear(struct arena *arena);
-/* The arena that lives as long as the process: the IR, terms and findings are in it. */
-struct arena *lasting(void);
+void *arena_take_from_new_chunk(struct arena *arena, size_t size);
 
-void *arena_alloc(struct arena *arena, size_t size); /* Zeroed. */
-void *arena_copy(struct arena *arena, const void *data, size_t size);
+/* The arena that lives as long as the process: the IR, terms and findings are in it. */
+extern struct arena lasting_arena;
+static inline struct arena *lasting(void)
+{
+    return &lasting_arena;
+}
+
+/* Inline, so that a constant size clears or copies without a call. */
+static inline void *arena_take(struct arena *arena, size_t size)
+{
+    size = (size + sizeof(int64_t) - 1) & -sizeof(int64_t);
+    if (size >= arena->room)
+        return arena_take_from_new_chunk(arena, size);
+    arena->room -= size;
+    arena->next += size;
+    return arena->next - size;
+}
+/* Zeroed. */
+static inline void *arena_alloc(struct arena *arena, size_t size)
+{
+    return __builtin_memset(arena_take(arena, size), 0, size);
+}
+static inline void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+    return size ? __builtin_memcpy(arena_take(arena, size), data, size) : NULL;
+}
 char *arena_text(struct arena *arena, const char *text, size_t length);
 #define NEW(arena, T) ((T *)arena_alloc(arena, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (count)))

@@ -201,6 +201,9 @@ struct ir_type *type_element(struct ir_type *type);
 struct ir_type *type_signature(struct ir_type *type);
 /* A lock, or a struct with nothing else in it. */
 bool is_or_wraps_lock(struct ir_type *type);
+bool is_thread_handle(const struct ir_type *type);
+/* Or a thread's handle. */
+bool has_lock_within(struct ir_type *type);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
@@ -282,6 +285,7 @@ struct ir_body {
        that are parameters. The host makes one only if no pointer to annotated data, or to a
        function or lock, goes anywhere but into a call. */
     bool is_outline;
+    bool moves_locks; /* It may change where a pointer to a struct with a lock points. */
 };
 
 /* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of

@@ -112,7 +112,10 @@ static inline bool term_same(term a, term b)
 bool term_is_constant(term shape, int64_t *number);
 /* VALUE less the constant that is added to it. */
 term term_split(term value, int64_t *added);
-bool term_is_operator(term shape, enum term_operator_kind op);
+static inline bool term_is_operator(term shape, enum term_operator_kind op)
+{
+    return shape->kind == TERM_OPERATOR && shape->number == op;
+}
 /* Whether VALUE is a comparison or a logical operation. */
 bool term_is_truth(term value);
 

@@ -2,7 +2,7 @@
    values, in value.c, are what is compared. */
 #include "ir.h"
 
-static term make(enum term_kind kind, uint8_t traits, term left, term right, int64_t number)
+static inline term make(enum term_kind kind, uint8_t traits, term left, term right, int64_t number)
 {
     struct term_node made = {kind, traits, 1, 0, left, right, {number}, NULL};
     unsigned weight = 1;
@@ -41,7 +41,12 @@ term term_constant(int64_t number)
 
 term term_param(uint32_t index)
 {
-    return make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
+    static term first[16];
+    if (index >= COUNT_OF(first))
+        return make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
+    if (!first[index])
+        first[index] = make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
+    return first[index];
 }
 
 term term_result(void)
@@ -168,11 +173,6 @@ term term_rebuild(term model, term left, term right)
     default:
         return model;
     }
-}
-
-bool term_is_operator(term shape, enum term_operator_kind op)
-{
-    return shape->kind == TERM_OPERATOR && shape->number == op;
 }
 
 term term_rewrite(term shape, term_replacer *replace, void *context)

@@ -1,6 +1,8 @@
 /* Questions about types, and about what an address points at. */
 #include "ir.h"
 
+#include <string.h>
+
 static void complete(struct ir_type *type)
 {
     void (*fill)(struct ir_type *) = type->complete;
@@ -148,4 +150,26 @@ struct ir_function *term_function(term pointer)
     while (pointer && (pointer->kind == TERM_NAMED || pointer->kind == TERM_LOAD))
         pointer = pointer->kind == TERM_NAMED ? pointer->left : pointer->right;
     return pointer && pointer->kind == TERM_GLOBAL ? pointer->decl->function : NULL;
+}
+
+bool is_thread_handle(const struct ir_type *type)
+{
+    return type->kind == IR_SCALAR && type->size >= 4 && type->name &&
+           (strcmp(type->name, "pthread_t") == 0 || strstr(type->name, "thrd_t"));
+}
+
+bool has_lock_within(struct ir_type *type)
+{
+    enum { UNKNOWN, NO, YES };
+    type = type_element(type);
+    if (type->lock != LOCK_NONE || !type_is_record(type))
+        return type_is_lock(type) || is_thread_handle(type);
+    if (type->locks_within == UNKNOWN) {
+        decl_list members = type_members(type);
+        type->locks_within = NO;
+        list_each (member, members)
+            if (has_lock_within((*member)->type))
+                type->locks_within = YES;
+    }
+    return type->locks_within == YES;
 }

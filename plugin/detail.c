@@ -51,6 +51,10 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
         bool is_guarded =
             (call->passes_annotated || !solver->body->is_outline) && lies_in_guarded_data(argument);
         solver->flow.concerns_locks |= is_guarded;
+        /* Code out of view may store through the address of a pointer. */
+        term place = term_bare(argument);
+        solver->flow.moves_locks |= (place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
+                                    place->decl->type->kind == IR_POINTER;
         if (is_in_view && (passed || is_guarded || is_passed_as_bytes(argument, callee, i))) {
             want_callee(solver, callee);
             solver->flow.vars[call->var].passes_guarded = true;
@@ -59,13 +63,34 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
     }
 }
 
+/* Whether the callee could tell us more than its outline did. */
+static bool may_matter(const struct solver *solver, const struct ir_insn *call,
+                       const struct effects *effects)
+{
+    if (solver->flow.vars[call->var].last_use || effects->moves_locks)
+        return true;
+    list_each (argument, call->arguments) {
+        if (!*argument || !(*argument)->traits)
+            continue;
+        /* What is reached through memory is neither ours nor a caller's to keep private. */
+        term root = *argument;
+        while (root->kind == TERM_NAMED || root->kind == TERM_FIELD || root->kind == TERM_INDEX)
+            root = root->left;
+        if (root->kind != TERM_LOAD || term_object(root->left)->kind != TERM_PARAM)
+            return true;
+    }
+    return effects->concerns_locks;
+}
+
 void study_detail(struct solver *solver, const struct ir_insn *call, const struct effects *effects)
 {
     struct ir_function *callee =
         call->address->kind == TERM_GLOBAL ? call->address->decl->function : NULL;
     const struct known_function *known = callee ? callee->known : NULL;
     study_arguments(solver, call, callee);
-    if (solver->detail == DETAIL_CALLEES || solver->flow.vars[call->var].is_key)
+    solver->flow.moves_locks |= effects->moves_locks;
+    if (solver->flow.vars[call->var].is_key ||
+        (solver->detail == DETAIL_CALLEES && may_matter(solver, call, effects)))
         want_callee(solver, callee);
     if (known ? known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE
               : effects->concerns_locks && concerns_threads(effects))
@@ -76,6 +101,17 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
         need_detail(solver, DETAIL_BODY);
 }
 
+/* Only a store of a pointer to a struct with a lock could change which lock this is. */
+static bool is_one_pointer_away(term lock)
+{
+    term pointer = term_bare(lock);
+    while (pointer->kind == TERM_FIELD)
+        pointer = term_bare(pointer->left);
+    term address = pointer->kind == TERM_LOAD ? pointer->left : NULL;
+    struct ir_type *type = address ? term_pointee(pointer) : NULL;
+    return type && has_lock_within(type) && !(address->traits & (HAS_LOAD | HAS_LOCAL));
+}
+
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event)
 {
     term lock = event->subject;
@@ -83,9 +119,10 @@ void check_detail_for(struct solver *solver, const struct state *state, const st
         need_detail(solver, DETAIL_CALLEES);
         return;
     }
-    /* What a pointer in memory holds is anybody's to change. */
+    /* A lock named through memory may become another. */
     bool is_taken_here = event->kind == EVENT_TAKE && !event->inner->function;
-    if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here))
+    if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here) &&
+        (solver->flow.moves_locks || !is_one_pointer_away(lock)))
         need_detail(solver, DETAIL_CALLEES);
     if (event->kind == EVENT_NEED)
         return;

@@ -49,8 +49,11 @@ static void use_var(struct solver *solver, uint32_t var, uint32_t block, unsigne
     flow->is_key |= (use & USE_KEY) != 0;
 }
 
-static void use_term(struct solver *solver, term shape, uint32_t block, unsigned use)
+static inline void use_term(struct solver *solver, term shape, uint32_t block, unsigned use)
 {
+    /* An outline follows only the values that name locks or are tested. */
+    if (use == USE_PLAIN && solver->detail == DETAIL_OUTLINE)
+        return;
     for (; shape && shape->vars; shape = shape->left) {
         if (shape->kind == TERM_VAR || (shape->kind == TERM_LOAD && shape->number))
             use_var(solver, shape->number, block, use);
@@ -116,6 +119,8 @@ static void note_walk(struct var_flow *var, term start)
 
 static void study_moves(struct solver *solver, uint32_t b)
 {
+    if (solver->detail == DETAIL_OUTLINE && !solver->flow.concerns_locks)
+        return;
     list_each (edge, solver->body->blocks.at[b].edges)
         list_each (move, edge->moves) {
             struct var_flow *var = &solver->flow.vars[move->var];
@@ -137,6 +142,7 @@ void study_flow(struct solver *solver)
     flow->vars = NEW_ARRAY(solver->arena, struct var_flow, body->vars.count);
     flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
     flow->concerns_locks = solver->contract && solver->contract->clauses.count;
+    flow->moves_locks = body->moves_locks;
     find_loops(body, flow->blocks);
     flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
     for (uint32_t b = count; b-- > 0;) {

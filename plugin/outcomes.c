@@ -199,6 +199,7 @@ void make_outcomes(struct solver *solver)
     }
     effects->is_from_body = solver->detail == DETAIL_CALLEES;
     effects->is_inferred = solver->infers;
+    effects->moves_locks = solver->flow.moves_locks;
     effects->concerns_locks |= declared->concerns_locks;
     effects->tears_down = declared->tears_down;
     effects->lock_params |= declared->lock_params;

@@ -42,7 +42,7 @@ struct flow {
     struct var_flow *vars;
     struct block_flow *blocks;
     uint32_t size;
-    bool concerns_locks, tears_down;
+    bool concerns_locks, tears_down, moves_locks;
     bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 

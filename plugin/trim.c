@@ -7,29 +7,6 @@
 
 enum { MOST_PARAMS = 32, FEW_STEPS = 6 };
 
-static bool is_thread_handle(const struct ir_type *type)
-{
-    return type->kind == IR_SCALAR && type->size >= 4 && type->name &&
-           (strcmp(type->name, "pthread_t") == 0 || strstr(type->name, "thrd_t"));
-}
-
-/* Or a thread's handle. */
-static bool has_lock_within(struct ir_type *type)
-{
-    enum { UNKNOWN, NO, YES };
-    type = type_element(type);
-    if (type->lock != LOCK_NONE || !type_is_record(type))
-        return type_is_lock(type) || is_thread_handle(type);
-    if (type->locks_within == UNKNOWN) {
-        decl_list members = type_members(type);
-        type->locks_within = NO;
-        list_each (member, members)
-            if (has_lock_within((*member)->type))
-                type->locks_within = YES;
-    }
-    return type->locks_within == YES;
-}
-
 static bool is_function_or_lock(struct ir_type *type)
 {
     while (type && (type->kind == IR_POINTER || type->kind == IR_ARRAY))

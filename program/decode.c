@@ -17,12 +17,13 @@ void expect(struct decoder *decoder, bool condition)
 uint64_t get_number(struct decoder *decoder)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
+    for (unsigned shift = 0;; shift += DIGIT_BITS) {
         expect(decoder, decoder->at < decoder->end && shift < 64);
-        unsigned char byte = *decoder->at++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
+        unsigned byte = *decoder->at++, last = byte - LAST_DIGIT_ZERO, digit = byte - DIGIT_ZERO;
+        if (last < LAST_DIGITS)
+            return number | (uint64_t)last << shift;
+        expect(decoder, digit < DIGITS);
+        number |= (uint64_t)digit << shift;
     }
 }
 

@@ -7,11 +7,22 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+/* Where the next SIZE bytes go, at most. */
+static unsigned char *room_for(struct encoder *encoder, size_t size)
+{
+    __typeof__(encoder->bytes) *bytes = &encoder->bytes;
+    while (bytes->count + size > bytes->capacity)
+        bytes->at = list_grow(encoder->arena, bytes->at, bytes->capacity, &bytes->capacity, 1);
+    return bytes->at + bytes->count;
+}
+
 void put_number(struct encoder *encoder, uint64_t number)
 {
-    for (; number >= 0x80; number >>= 7)
-        list_push(encoder->arena, &encoder->bytes, number | 0x80);
-    list_push(encoder->arena, &encoder->bytes, number);
+    unsigned char *at = room_for(encoder, LONGEST_NUMBER);
+    for (; number >= LAST_DIGITS; number >>= DIGIT_BITS)
+        *at++ = DIGIT_ZERO + number % DIGITS;
+    *at++ = LAST_DIGIT_ZERO + number;
+    encoder->bytes.count = at - encoder->bytes.at;
 }
 
 void put_signed(struct encoder *encoder, int64_t number)
@@ -39,9 +50,10 @@ static void put_text_as(struct encoder *encoder, const char *text,
     if (!slot)
         return;
     text = rename ? rename(text) : text;
-    put_number(encoder, strlen(text));
-    while (*text)
-        list_push(encoder->arena, &encoder->bytes, *text++);
+    size_t length = strlen(text);
+    put_number(encoder, length);
+    memcpy(room_for(encoder, length), text, length);
+    encoder->bytes.count += length;
     end_definition(&encoder->texts, slot);
 }
 

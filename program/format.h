@@ -1,7 +1,7 @@
 /* The stored format, and the two halves that know how its parts are spelt: encode.c and decode.c.
    store_write.c and store_read.c put those parts together into records.
 
-   A summary is a header and then records. Numbers are LEB128, zigzagged if signed. Texts, types
+   A summary is a header and then records. Numbers are zigzagged if signed. Texts, types
    and declarations are defined where they are first used, and numbered as their definitions end,
    so nothing can refer to itself. What is recursive, such as a contract, is a record of its own. */
 #ifndef RACETYPE_FORMAT_H
@@ -17,6 +17,17 @@
 enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
 /* Fills in HEADER, for the LENGTH bytes of records that follow it. */
 void seal_summary(unsigned char *header, uint32_t length);
+
+/* A number is written in printable characters, which cost the assembler half of what escapes do:
+   any lower digits, in base 32 and the lowest first, and then a last one. */
+enum {
+    LAST_DIGIT_ZERO = '#',
+    LAST_DIGITS = '\\' - '#',
+    DIGIT_ZERO = ']',
+    DIGIT_BITS = 5,
+    DIGITS = 1 << DIGIT_BITS
+};
+enum { LONGEST_NUMBER = 64 / DIGIT_BITS + 1 };
 
 enum record {
     RECORD_FUNCTION,

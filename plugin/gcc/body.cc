@@ -266,7 +266,8 @@ void lowering::lower_call(gcall *call)
     bool passes_annotated = false;
     for (unsigned i = 0; i < count; i++) {
         tree passed = gimple_call_arg(call, i);
-        arguments.at[i] = argument(passed);
+        if (!m_body->is_outline || shows_in_outline(passed, callee))
+            arguments.at[i] = argument(passed);
         if (!m_body->is_outline || !POINTER_TYPE_P(TREE_TYPE(passed)))
             continue;
         passes_annotated |= is_annotated_address(passed);
@@ -413,6 +414,8 @@ bool lowering::lower_block(basic_block block)
         m_statement = statement;
         if (m_rebinds)
             note_rebind(false);
+        if (code == GIMPLE_ASSIGN && gimple_vdef(statement) && !m_body->moves_locks)
+            m_body->moves_locks = may_move_lock(gimple_assign_lhs(statement));
         if (code == GIMPLE_ASSIGN && m_body->is_outline)
             outline_assignment(as_a<gassign *>(statement));
         else if (code == GIMPLE_ASSIGN)

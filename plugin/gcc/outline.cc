@@ -111,6 +111,15 @@ static bool guards_pointee(tree decl)
     return false;
 }
 
+bool may_move_lock(tree target)
+{
+    tree type = TREE_TYPE(target);
+    /* A whole struct may have such a pointer in it. */
+    if (!POINTER_TYPE_P(type))
+        return RECORD_OR_UNION_TYPE_P(type) && TREE_CODE(target) == MEM_REF;
+    return RECORD_OR_UNION_TYPE_P(TREE_TYPE(type)) && has_lock_within(type_of(TREE_TYPE(type)));
+}
+
 static bool points_at_code_or_lock(tree type)
 {
     if (!POINTER_TYPE_P(type))
@@ -183,4 +192,20 @@ bool outline_hides(cgraph_node *node)
         if ((*param)->annotations)
             return true;
     return is_annotated(node->decl);
+}
+
+/* Text names no lock, and a computed number only as an index, for a function that says so or is in
+ * view. */
+bool shows_in_outline(tree argument, term callee)
+{
+    tree type = TREE_TYPE(argument);
+    if (POINTER_TYPE_P(type))
+        return TYPE_MAIN_VARIANT(TREE_TYPE(type)) != char_type_node ||
+               is_annotated_address(argument);
+    if (TREE_CODE(argument) != SSA_NAME || is_number_param(argument) || !callee ||
+        callee->kind != TERM_GLOBAL)
+        return true;
+    const ir_decl *routine = callee->decl;
+    return routine->is_defined || routine->annotations || routine->contract ||
+           is_thread_handle(type_of(type));
 }

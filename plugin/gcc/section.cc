@@ -20,20 +20,12 @@ static void emit(bytes summary)
     static const char closing[] = "\"\n\t.popsection";
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);
     char *end = stpcpy(text, opening);
-    for (const unsigned char *at = summary.at, *last = at + summary.size - 1; at <= last; at++) {
-        unsigned byte = *at;
-        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+    for (size_t i = 0; i < summary.size; i++) {
+        unsigned char byte = summary.at[i];
+        if (ISPRINT(byte) && byte != '"' && byte != '\\')
             *end++ = (char)byte;
-            continue;
-        }
-        /* An escape takes up to three digits, so it can be short unless a digit follows. */
-        bool is_padded = at < last && at[1] >= '0' && at[1] <= '9';
-        *end++ = '\\';
-        if (is_padded || byte >= 0100)
-            *end++ = (char)('0' + (byte >> 6));
-        if (is_padded || byte >= 010)
-            *end++ = (char)('0' + (byte >> 3 & 7));
-        *end++ = (char)('0' + (byte & 7));
+        else
+            end += sprintf(end, "\\%03o", byte);
     }
     end = stpcpy(end, closing);
     symtab->finalize_toplevel_asm(build_string((int)(end - text) + 1, text));

@@ -1,17 +1,29 @@
 /* Types and declarations. Each tree is translated once, and a type's insides only when the checker
-   asks for them. No collection runs while the check does, so trees can be keys. */
+   asks for them. No collection runs while the check does, so a type can keep its tree. */
 #include "adapter.h"
 
-typedef hash_map<nofree_ptr_hash<tree_node>, void *> tree_map_to_ir;
+/* By UID. Most of it is never touched, and so costs nothing. */
+static void **translations;
+static size_t translations_size;
 
-static void **slot_for(tree node)
+static void grow_translations(size_t index)
 {
-    static tree_map_to_ir *translated = new tree_map_to_ir(1021);
-    bool existed;
-    void **slot = &translated->get_or_insert(node, &existed);
-    if (!existed)
-        *slot = nullptr;
-    return slot;
+    enum { FEWEST = 1 << 18 };
+    size_t size = MAX(2 * index, (size_t)FEWEST);
+    void **larger = XCNEWVEC(void *, size);
+    if (translations)
+        memcpy(larger, translations, translations_size * sizeof *larger);
+    free(translations);
+    translations = larger;
+    translations_size = size;
+}
+
+static inline void **slot_for(tree node)
+{
+    size_t index = DECL_P(node) ? 2 * (size_t)DECL_UID(node) : 2 * (size_t)TYPE_UID(node) + 1;
+    if (index >= translations_size)
+        grow_translations(index);
+    return &translations[index];
 }
 
 static const char *name_of(tree name)
