@@ -204,6 +204,9 @@ bool is_or_wraps_lock(struct ir_type *type);
 bool is_thread_handle(const struct ir_type *type);
 /* Or a thread's handle. */
 bool has_lock_within(struct ir_type *type);
+/* Which locks can come to be others when a value of TYPE is stored: a bit for each kind of struct
+ * with a lock that it points at. Kinds may share a bit. */
+uint64_t locks_moved_by(struct ir_type *type);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
@@ -285,7 +288,7 @@ struct ir_body {
        that are parameters. The host makes one only if no pointer to annotated data, or to a
        function or lock, goes anywhere but into a call. */
     bool is_outline;
-    bool moves_locks; /* It may change where a pointer to a struct with a lock points. */
+    uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };
 
 /* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
@@ -301,7 +304,13 @@ struct setting {
 typedef LIST(struct setting) setting_list;
 
 /* How closely the checker looks: see plugin/detail.c. */
-enum detail { DETAIL_NONE, DETAIL_OUTLINE, DETAIL_BODY, DETAIL_CALLEES };
+enum detail {
+    DETAIL_NONE,
+    DETAIL_OUTLINE,
+    DETAIL_BODY,    /* All of it; but its callees mostly as if they were out of view. */
+    DETAIL_EFFECTS, /* Enough to tell callers what it does with their arguments. */
+    DETAIL_CALLEES, /* Enough to find it guilty. */
+};
 
 struct ir_function {
     struct ir_decl *decl;

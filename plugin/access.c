@@ -285,7 +285,7 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
         walk_extent(&walk, touch);
     if (root && root->kind == TERM_VAR && root->number < solver->body->vars.count && !root->left)
         root = solver->flow.vars[root->number].walks_from;
-    if (root && root->kind == TERM_PARAM && solver->detail == DETAIL_CALLEES)
+    if (root && root->kind == TERM_PARAM && solver->detail >= DETAIL_EFFECTS)
         export_touch(solver, state, touch, root);
 }
 
@@ -355,8 +355,8 @@ static void run_write(struct solver *solver, struct state *state, term address)
                                .data = address,
                                .function = solver->function,
                                .site = insn->site};
-        if (solver->detail < DETAIL_CALLEES && !is_local && lies_in_guarded_data(value))
-            need_detail(solver, DETAIL_CALLEES);
+        if (solver->detail < DETAIL_EFFECTS && !is_local && lies_in_guarded_data(value))
+            need_detail(solver, DETAIL_EFFECTS);
         record_store(solver, state, address, value);
         judge(solver, state, &escape);
     }

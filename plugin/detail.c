@@ -3,7 +3,7 @@
    Most functions plainly keep the rules: the same locks are held on every path, and they cover
    every guarded access. That shows in an outline, which has only the calls and those accesses. An
    outline can acquit, but never convict. At the first doubt the function is solved again from its
-   whole body, and if that finds anything, once more with all that it calls in full detail too. */
+   whole body, and if that finds anything, once more knowing the effects of all that it calls. */
 #include "solver.h"
 
 void need_detail(struct solver *solver, enum detail detail)
@@ -14,7 +14,7 @@ void need_detail(struct solver *solver, enum detail detail)
 
 static void want_callee(struct solver *solver, struct ir_function *callee)
 {
-    if (callee && callee->body && !callee->known && callee->solved_in < DETAIL_CALLEES)
+    if (callee && callee->body && !callee->known && callee->solved_in < DETAIL_EFFECTS)
         list_push(lasting(), &solver->shortfall->callees, callee);
 }
 
@@ -53,8 +53,9 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
         solver->flow.concerns_locks |= is_guarded;
         /* Code out of view may store through the address of a pointer. */
         term place = term_bare(argument);
-        solver->flow.moves_locks |= (place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
-                                    place->decl->type->kind == IR_POINTER;
+        if ((place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
+            place->decl->type->kind == IR_POINTER)
+            solver->flow.moved_locks |= locks_moved_by(place->decl->type);
         if (is_in_view && (passed || is_guarded || is_passed_as_bytes(argument, callee, i))) {
             want_callee(solver, callee);
             solver->flow.vars[call->var].passes_guarded = true;
@@ -67,19 +68,27 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
 static bool may_matter(const struct solver *solver, const struct ir_insn *call,
                        const struct effects *effects)
 {
-    if (solver->flow.vars[call->var].last_use || effects->moves_locks)
+    const struct var_flow *result = &solver->flow.vars[call->var];
+    bool judges = solver->detail == DETAIL_CALLEES;
+    if (effects->moved_locks || result->is_returned ||
+        (judges && (result->last_use || effects->concerns_locks)))
         return true;
     list_each (argument, call->arguments) {
-        if (!*argument || !(*argument)->traits)
-            continue;
-        /* What is reached through memory is neither ours nor a caller's to keep private. */
         term root = *argument;
-        while (root->kind == TERM_NAMED || root->kind == TERM_FIELD || root->kind == TERM_INDEX)
+        while (root &&
+               (root->kind == TERM_NAMED || root->kind == TERM_FIELD || root->kind == TERM_INDEX))
             root = root->left;
-        if (root->kind != TERM_LOAD || term_object(root->left)->kind != TERM_PARAM)
+        if (!root || root->kind == TERM_CONSTANT)
+            continue;
+        /* What is reached through a caller's memory is not the caller's to keep private. */
+        if (root->kind == TERM_LOAD && term_object(root->left)->kind != TERM_LOCAL &&
+            term_object(root->left)->kind != TERM_VAR)
+            continue;
+        if (judges ||
+            (root->kind != TERM_GLOBAL && root->kind != TERM_LOCAL && root->kind != TERM_OPERATOR))
             return true;
     }
-    return effects->concerns_locks;
+    return false;
 }
 
 void study_detail(struct solver *solver, const struct ir_insn *call, const struct effects *effects)
@@ -88,9 +97,10 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
         call->address->kind == TERM_GLOBAL ? call->address->decl->function : NULL;
     const struct known_function *known = callee ? callee->known : NULL;
     study_arguments(solver, call, callee);
-    solver->flow.moves_locks |= effects->moves_locks;
+    solver->flow.moved_locks |= effects->moved_locks;
+    solver->flow.callees_move_locks |= effects->moved_locks != 0;
     if (solver->flow.vars[call->var].is_key ||
-        (solver->detail == DETAIL_CALLEES && may_matter(solver, call, effects)))
+        (solver->detail >= DETAIL_EFFECTS && may_matter(solver, call, effects)))
         want_callee(solver, callee);
     if (known ? known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE
               : effects->concerns_locks && concerns_threads(effects))
@@ -101,15 +111,17 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
         need_detail(solver, DETAIL_BODY);
 }
 
-/* Only a store of a pointer to a struct with a lock could change which lock this is. */
-static bool is_one_pointer_away(term lock)
+/* Whether LOCK, which is named through memory, may become another while the function runs. */
+static bool may_move(const struct solver *solver, term lock)
 {
     term pointer = term_bare(lock);
     while (pointer->kind == TERM_FIELD)
         pointer = term_bare(pointer->left);
-    term address = pointer->kind == TERM_LOAD ? pointer->left : NULL;
-    struct ir_type *type = address ? term_pointee(pointer) : NULL;
-    return type && has_lock_within(type) && !(address->traits & (HAS_LOAD | HAS_LOCAL));
+    struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;
+    uint64_t kind = type ? locks_moved_by(type) : 0;
+    if (!kind || kind & solver->flow.moved_locks || term_object(pointer->left)->kind == TERM_LOCAL)
+        return true;
+    return pointer->left->traits & HAS_LOAD && may_move(solver, pointer->left);
 }
 
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event)
@@ -119,17 +131,17 @@ void check_detail_for(struct solver *solver, const struct state *state, const st
         need_detail(solver, DETAIL_CALLEES);
         return;
     }
-    /* A lock named through memory may become another. */
+
     bool is_taken_here = event->kind == EVENT_TAKE && !event->inner->function;
     if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here) &&
-        (solver->flow.moves_locks || !is_one_pointer_away(lock)))
-        need_detail(solver, DETAIL_CALLEES);
+        may_move(solver, lock))
+        need_detail(solver, solver->flow.callees_move_locks ? DETAIL_EFFECTS : DETAIL_BODY);
     if (event->kind == EVENT_NEED)
         return;
     /* Two of a kind may be one lock, or be put in order by a test; a new one is nobody else's. */
     list_each (hold, state->holds)
         if (term_decl(hold->lock) == term_decl(lock) || !term_decl(hold->lock) || !term_decl(lock))
-            need_detail(solver, DETAIL_CALLEES);
+            need_detail(solver, DETAIL_BODY);
     if (state->owned.count && is_private(state, lock))
         need_detail(solver, DETAIL_BODY);
 }
@@ -153,7 +165,8 @@ void review_detail(struct solver *solver)
         solver->is_ambiguous)
         need_detail(solver, DETAIL_CALLEES);
     list_each (exit, solver->exits)
-        if ((solver->infers && !keeps_locks(*exit)) ||
-            ((*exit)->result && lies_in_guarded_data((*exit)->result)))
+        if (solver->infers && !keeps_locks(*exit))
             need_detail(solver, DETAIL_CALLEES);
+        else if ((*exit)->result && lies_in_guarded_data((*exit)->result))
+            need_detail(solver, DETAIL_EFFECTS);
 }

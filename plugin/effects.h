@@ -77,7 +77,8 @@ struct effects {
     bool has_demands;              /* Of its arguments, other than for locks. */
     bool hands_out_guarded;        /* It returns or stores a pointer into guarded data. */
 
-    bool moves_locks;      /* As in ir_body, here or in a callee. */
+    bool is_brief;         /* Its body is in view, but was not looked at closely. */
+    uint64_t moved_locks;  /* As in ir_body, here or in a callee. */
     bool tears_down;       /* It sets up or destroys one. */
     bool is_from_body;     /* Its touches and escapes are known. */
     bool describes_memory; /* Its outcomes come from the body too, and not from a contract. */

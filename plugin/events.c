@@ -100,7 +100,7 @@ static void widen(struct event *old, const struct state *state, const struct eve
 void export_event(struct solver *solver, struct state *state, const struct event *event)
 {
     if (state->doubt == DOUBT_UNNOTICED || solver->is_muted ||
-        (solver->detail < DETAIL_CALLEES && event->kind > EVENT_EXCLUDE))
+        (solver->detail < DETAIL_EFFECTS && event->kind > EVENT_EXCLUDE))
         return;
     struct event exported = *event;
     keep_context(state, &exported);
@@ -188,6 +188,9 @@ static bool pass_need_on(struct solver *solver, struct state *state, const struc
 
 void fail_need(struct solver *solver, struct state *state, struct event *need)
 {
+    need_detail(solver, DETAIL_CALLEES);
+    if (solver->shortfall->detail)
+        return;
     const struct lapse *lapse = need->is_readonly ? NULL : find_lapse(state, need->subject);
     if (lapse && lapse->report) {
         add_to_report(lapse->report, need);
@@ -225,7 +228,7 @@ static void judge_need(struct solver *solver, struct state *state, struct event 
     }
     if (is_muted(solver, state))
         return;
-    need_detail(solver, DETAIL_CALLEES);
+    need_detail(solver, DETAIL_BODY);
     if (solver->shortfall->detail || needs_no_lock(solver, state, need) ||
         (need->data && need->owner && facts_imply(state, term_object(need->owner), ZERO)))
         return;

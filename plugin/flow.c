@@ -142,7 +142,7 @@ void study_flow(struct solver *solver)
     flow->vars = NEW_ARRAY(solver->arena, struct var_flow, body->vars.count);
     flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
     flow->concerns_locks = solver->contract && solver->contract->clauses.count;
-    flow->moves_locks = body->moves_locks;
+    flow->moved_locks = body->moved_locks;
     find_loops(body, flow->blocks);
     flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
     for (uint32_t b = count; b-- > 0;) {

@@ -54,7 +54,7 @@ static bool may_keep(const struct call *call, const struct effects *effects, ter
     list_each (event, effects->events)
         if ((*event)->kind == EVENT_UNSHARED && term_same((*event)->subject, term_param(index)))
             return false;
-    if (term_function(pointer))
+    if (term_function(pointer) || effects->is_brief)
         return true;
     if (call->routine && (call->routine->function->is_pure || call->routine->in_system_header))
         return !call->routine->function->is_pure && term_bare(pointer)->kind != TERM_FIELD &&

@@ -197,9 +197,10 @@ void make_outcomes(struct solver *solver)
         if (!is_declared)
             effects_note_event(effects, *event);
     }
-    effects->is_from_body = solver->detail == DETAIL_CALLEES;
+    effects->is_from_body = solver->detail >= DETAIL_EFFECTS;
+    effects->is_brief = !effects->is_from_body;
     effects->is_inferred = solver->infers;
-    effects->moves_locks = solver->flow.moves_locks;
+    effects->moved_locks = solver->flow.moved_locks;
     effects->concerns_locks |= declared->concerns_locks;
     effects->tears_down = declared->tears_down;
     effects->lock_params |= declared->lock_params;

@@ -3,6 +3,8 @@
 #include "schedule.h"
 #include "typing.h"
 
+#include <sys/param.h>
+
 enum { MOST_ROUNDS = 64 };
 
 struct task {
@@ -136,9 +138,9 @@ static void solve_component(struct checker *checker, struct task first)
         list_each (callee, checker->shortfall.callees) {
             uint32_t component = components->of_node[(*callee)->index];
             if (component == task.component)
-                tasks.at[top].detail = DETAIL_CALLEES;
+                tasks.at[top].detail = MAX(tasks.at[top].detail, DETAIL_EFFECTS);
             else
-                list_push(checker->arena, &tasks, {component, DETAIL_CALLEES});
+                list_push(checker->arena, &tasks, {component, DETAIL_EFFECTS});
         }
     }
 }

@@ -42,7 +42,8 @@ struct flow {
     struct var_flow *vars;
     struct block_flow *blocks;
     uint32_t size;
-    bool concerns_locks, tears_down, moves_locks;
+    uint64_t moved_locks; /* As in ir_body, here or in a callee. */
+    bool concerns_locks, tears_down, callees_move_locks;
     bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 

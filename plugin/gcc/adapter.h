@@ -108,7 +108,7 @@ term constant_of(tree integer);
 void lower_body(cgraph_node *node, bool in_outline);
 /* outline.cc */
 void prepare_outlines();
-bool may_move_lock(tree target);
+
 bool shows_in_outline(tree argument, term callee);
 bool may_reach_annotated(tree reference);
 bool is_annotated_address(tree operand);

@@ -40,6 +40,7 @@ class lowering
     void lower_assignment(gassign *assignment);
     void outline_assignment(gassign *assignment);
     void outline_test(ir_block *lowered, gimple *test);
+    void note_store(tree target);
     void lower_select(gassign *assignment);
     void lower_call(gcall *call);
     void lower_asm(gasm *statement);
@@ -201,6 +202,14 @@ void lowering::lower_assignment(gassign *assignment)
         value = code == CONSTRUCTOR ? term_constant(0) : m_operands.value(source);
     if (ir_insn *write = access(IR_WRITE, target, NULL_TREE))
         write->value = value;
+}
+
+void lowering::note_store(tree target)
+{
+    if (!target || TREE_CODE(target) == SSA_NAME || (DECL_P(target) && !is_global_var(target)))
+        return;
+    if (POINTER_TYPE_P(TREE_TYPE(target)) || AGGREGATE_TYPE_P(TREE_TYPE(target)))
+        m_body->moved_locks |= locks_moved_by(type_of(TREE_TYPE(target)));
 }
 
 void lowering::outline_assignment(gassign *assignment)
@@ -414,8 +423,8 @@ bool lowering::lower_block(basic_block block)
         m_statement = statement;
         if (m_rebinds)
             note_rebind(false);
-        if (code == GIMPLE_ASSIGN && gimple_vdef(statement) && !m_body->moves_locks)
-            m_body->moves_locks = may_move_lock(gimple_assign_lhs(statement));
+        if (gimple_vdef(statement))
+            note_store(gimple_get_lhs(statement));
         if (code == GIMPLE_ASSIGN && m_body->is_outline)
             outline_assignment(as_a<gassign *>(statement));
         else if (code == GIMPLE_ASSIGN)

@@ -111,15 +111,6 @@ static bool guards_pointee(tree decl)
     return false;
 }
 
-bool may_move_lock(tree target)
-{
-    tree type = TREE_TYPE(target);
-    /* A whole struct may have such a pointer in it. */
-    if (!POINTER_TYPE_P(type))
-        return RECORD_OR_UNION_TYPE_P(type) && TREE_CODE(target) == MEM_REF;
-    return RECORD_OR_UNION_TYPE_P(TREE_TYPE(type)) && has_lock_within(type_of(TREE_TYPE(type)));
-}
-
 static bool points_at_code_or_lock(tree type)
 {
     if (!POINTER_TYPE_P(type))
