@@ -121,7 +121,7 @@ static struct location *location_at(struct collector *collector, struct location
     return *slot;
 }
 
-static hashval_t hash_circumstances(const struct access *access)
+static hashval_t hash_circumstances(const struct access *access, const struct location *location)
 {
     const struct progress *progress = &access->progress;
     uint64_t signals[] = {progress->passed, progress->holding, progress->sent, progress->phases};
@@ -130,7 +130,10 @@ static hashval_t hash_circumstances(const struct access *access)
         term lock = guard->hold.lock;
         const void *name = lock && term_is_global(lock) ? (const void *)term_value(lock)
                                                         : nearest_decl(guard->hold.source->lock);
-        struct spot spot = pointer_sole_spot(guard->hold.pointer);
+        /* Among the uses of a field, one object's own lock is like another's. */
+        struct spot spot = location->object || guard->relation != RELATION_INSIDE
+                               ? pointer_sole_spot(guard->hold.pointer)
+                               : (struct spot){0};
         uint64_t parts[] = {(uintptr_t)name, (uintptr_t)spot.object,
                             spot.at.first,   guard->hold.source->mode,
                             guard->relation, (uintptr_t)guard->formula};
@@ -143,7 +146,8 @@ static void add_access(struct collector *collector, struct location *location, s
 {
     struct arena *arena = collector->races->arena;
     const struct origin *origin = &access.origin;
-    bool has_origin = origin->kind || origin->indexed_by;
+    /* Where an address comes from matters little once it is under a lock. */
+    bool has_origin = (origin->kind || origin->indexed_by) && !access.guards.count;
     struct likeness likeness = {location,
                                 access.moment.frame,
                                 access.moment.step,
@@ -156,7 +160,7 @@ static void add_access(struct collector *collector, struct location *location, s
                                     access.visit->is_from_outside << 2 | origin->is_homemade << 3 |
                                     !access.spot.object << 4 | origin->is_last_user << 5 |
                                     origin->kind << 6,
-                                hash_circumstances(&access)};
+                                hash_circumstances(&access, location)};
     void **slot = map_slot(collector->alike, &likeness);
     struct access *kept = *slot;
     if (kept && kept->doubt <= access.doubt)
