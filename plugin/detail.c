@@ -98,7 +98,7 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
     const struct known_function *known = callee ? callee->known : NULL;
     study_arguments(solver, call, callee);
     solver->flow.moved_locks |= effects->moved_locks;
-    solver->flow.callees_move_locks |= effects->moved_locks != 0;
+
     if (solver->flow.vars[call->var].is_key ||
         (solver->detail >= DETAIL_EFFECTS && may_matter(solver, call, effects)))
         want_callee(solver, callee);
@@ -111,17 +111,28 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
         need_detail(solver, DETAIL_BODY);
 }
 
-/* Whether LOCK, which is named through memory, may become another while the function runs. */
-static bool may_move(const struct solver *solver, term lock)
+/* A lock that is named through memory may become another while the function runs. */
+static void watch_pointers(struct solver *solver, term lock)
 {
     term pointer = term_bare(lock);
-    while (pointer->kind == TERM_FIELD)
+    while (pointer->kind == TERM_FIELD ||
+           (pointer->kind == TERM_INDEX && !(pointer->right->traits & HAS_LOAD)))
         pointer = term_bare(pointer->left);
     struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;
     uint64_t kind = type ? locks_moved_by(type) : 0;
-    if (!kind || kind & solver->flow.moved_locks || term_object(pointer->left)->kind == TERM_LOCAL)
-        return true;
-    return pointer->left->traits & HAS_LOAD && may_move(solver, pointer->left);
+    if (!kind) {
+        need_detail(solver, DETAIL_EFFECTS);
+        return;
+    }
+    if (kind & solver->flow.moved_locks || term_object(pointer->left)->kind == TERM_LOCAL)
+        need_detail(solver, DETAIL_BODY);
+    if (kind & solver->flow.moved_locks & ~solver->watched_locks)
+        list_each (routine, solver->function->mentions)
+            if (effects_of_function((*routine)->function)->moved_locks & kind)
+                want_callee(solver, (*routine)->function);
+    solver->watched_locks |= kind;
+    if (pointer->left->traits & HAS_LOAD)
+        watch_pointers(solver, pointer->left);
 }
 
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event)
@@ -133,9 +144,8 @@ void check_detail_for(struct solver *solver, const struct state *state, const st
     }
 
     bool is_taken_here = event->kind == EVENT_TAKE && !event->inner->function;
-    if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here) &&
-        may_move(solver, lock))
-        need_detail(solver, solver->flow.callees_move_locks ? DETAIL_EFFECTS : DETAIL_BODY);
+    if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here))
+        watch_pointers(solver, lock);
     if (event->kind == EVENT_NEED)
         return;
     /* Two of a kind may be one lock, or be put in order by a test; a new one is nobody else's. */

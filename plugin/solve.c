@@ -293,7 +293,7 @@ void solve_function(struct ir_function *function, const struct check_options *op
     type_function(&setup);
     struct solver solver = run(&setup);
     review_detail(&solver);
-    if (shortfall->detail)
+    if (shortfall->detail || shortfall->callees.count)
         return;
     if (deserves_care(&solver)) {
         setup.is_careful = true;

@@ -43,7 +43,7 @@ struct flow {
     struct block_flow *blocks;
     uint32_t size;
     uint64_t moved_locks; /* As in ir_body, here or in a callee. */
-    bool concerns_locks, tears_down, callees_move_locks;
+    bool concerns_locks, tears_down;
     bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 
@@ -102,6 +102,7 @@ struct solver {
     int64_t fuel;
     const char *limit; /* The bound that was passed. */
     unsigned callback_depth;
+    uint64_t watched_locks; /* Kinds, as in ir_body, whose moves are being followed. */
     bool has_diverged, is_ambiguous, has_side_effects;
     state_list exits;
     LIST(struct pending *) pending;
