@@ -8,6 +8,17 @@ EXPORTED int plugin_is_GPL_compatible;
 
 static plugin_options options;
 
+/* GCC looks for callbacks around every pass of every function. Once our pass has run we need none,
+   so if no other plugin is loaded it can be spared that. */
+static void stop_listening()
+{
+    unsigned plugins = 0;
+    for (unsigned i = 0; i < save_decoded_options_count; i++)
+        plugins += save_decoded_options[i].opt_index == OPT_fplugin_;
+    if (plugins == 1)
+        flag_plugin_added = false;
+}
+
 namespace
 {
 
@@ -40,6 +51,7 @@ class check_pass : public simple_ipa_opt_pass
             emit_summary(&unit);
         }
         report_findings(findings, options);
+        stop_listening();
         return release_unused_functions() ? TODO_remove_functions : 0;
     }
 };
