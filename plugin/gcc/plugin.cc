@@ -2,6 +2,9 @@
    body is in view and nothing has been inlined, at every optimisation level. */
 #include "adapter.h"
 
+#include "opts.h"
+#include "toplev.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 EXPORTED int plugin_is_GPL_compatible;
