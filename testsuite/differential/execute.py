@@ -38,6 +38,9 @@ def use_lock(state, kind, lock, mode=None, result=None):
     held, variables = state
     lock = dict(variables)["p"] if lock == "p" else lock
     had = dict(held).get(lock)
+    if kind == "try" and (lock, had) in dict(variables)["given"]:
+        # A helper may try a lock that its caller holds; it just fails.
+        return {assign(state, result, 16)}
     if (kind in ("lock", "try")) == bool(had) or (kind == "write" and had == "r"):
         raise Fault(f"{kind} {lock}")
     taken = held | {(lock, mode if lock == "rw" else "w")}, variables
@@ -52,7 +55,7 @@ class Machine:
 
     def call(self, name, held, c, d):
         """The locks and the result at each return."""
-        variables = {"c": c, "d": d, "p": POINTERS[0], **dict.fromkeys(FLAGS, 0)}
+        variables = {"c": c, "d": d, "p": POINTERS[0], "given": held, **dict.fromkeys(FLAGS, 0)}
         jumps = defaultdict(set)
         body = self.functions[name] + [("return", 0)]
         self.block(body, {(held, frozenset(variables.items()))}, jumps)
