@@ -67,14 +67,17 @@ static inline struct pointer pointer_moved(struct pointer pointer, struct offset
 {
     return (struct pointer){pointer.targets, offsets_moved(pointer.move, move)};
 }
+
 static inline bool pointer_is_wild(struct pointer pointer)
 {
     return pointer.targets && pointer.targets->is_wild;
 }
+
 static inline uint32_t pointer_spot_count(struct pointer pointer)
 {
     return pointer.targets ? pointer.targets->spots.count : 0;
 }
+
 struct spot pointer_spot(struct pointer pointer, uint32_t index);
 /* The one spot that POINTER may point at; without an object, if there are none or several. */
 struct spot pointer_sole_spot(struct pointer pointer);

@@ -214,8 +214,8 @@ static struct spot only_address(struct pointer pointer)
     return spot.object && !spot.at.stride && !is_many(spot.object) ? spot : (struct spot){0};
 }
 
-/* Whether no pointer or index in LOCK, which is global, changes while there are threads. */
-static bool is_stable(struct races *races, term lock)
+/* Whether no pointer or index in LOCK, which is global, changes while USER may be running. */
+static bool is_stable(struct races *races, term lock, const struct access *user)
 {
     if (!lock || !(lock->traits & HAS_LOAD))
         return true;
@@ -228,10 +228,11 @@ static bool is_stable(struct races *races, term lock)
             list_each (access, spot.object->location->accesses)
                 if ((*access)->is_write && !(*access)->doubt &&
                     !((*access)->progress.holding & races->signals->of_kind[CHANNEL_ONCE]) &&
-                    offsets_overlap((*access)->spot.at, (*access)->size, spot.at, 1))
+                    offsets_overlap((*access)->spot.at, (*access)->size, spot.at, 1) &&
+                    moments_overlap((*access)->moment, user->moment))
                     return false;
     }
-    return is_stable(races, lock->left) && is_stable(races, lock->right);
+    return is_stable(races, lock->left, user) && is_stable(races, lock->right, user);
 }
 
 static bool may_be_one_lock(const struct hold *a, const struct hold *b)
@@ -251,7 +252,7 @@ static enum relation relation_of(const struct access *access, const struct prote
     bool has_rivals = !pointer_is_wild(guard->hold.pointer) &&
                       pointer_spot_count(guard->hold.pointer) &&
                       !only_address(guard->hold.pointer).object;
-    return guard->relation == RELATION_LINKED && is_common && has_rivals ? RELATION_NONE
+    return guard->relation != RELATION_INSIDE && is_common && has_rivals ? RELATION_NONE
                                                                          : guard->relation;
 }
 
@@ -275,7 +276,8 @@ static bool is_one_lock(struct races *races, const struct access *a, const struc
     if (first.object && second.object)
         return is_same_spot(first, second);
     if (x->hold.lock && y->hold.lock && term_is_global(x->hold.lock) &&
-        term_same(x->hold.lock, y->hold.lock) && is_stable(races, x->hold.lock))
+        term_same(x->hold.lock, y->hold.lock) && is_stable(races, x->hold.lock, a) &&
+        is_stable(races, x->hold.lock, b))
         return true;
     if (!!x->hold.lender && !y->hold.lender && may_be_one_lock(&x->hold, &y->hold))
         return false;

@@ -42,6 +42,7 @@ static inline bool is_atomic_role(enum library_role role)
 {
     return role >= LIBRARY_ATOMIC_LOAD && role <= LIBRARY_ATOMIC_UPDATE;
 }
+
 /* Whether INSN is a call whose result is an object that did not exist before. */
 bool is_allocation(const struct ir_insn *insn);
 /* Argument INDEX of the call INSN, or null. */

@@ -28,6 +28,7 @@ struct hold {
     uint32_t inside_params, over_params;
     const struct instance *lender; /* It is not this thread but its creator that holds it. */
 };
+
 typedef LIST(struct hold) hold_list;
 
 /* One way in which an instance is entered, or several that have been merged. */
@@ -57,6 +58,7 @@ struct protection {
     enum relation relation;
     term formula; /* What leads from the data to the lock, if that is known. */
 };
+
 typedef LIST(struct protection) protection_list;
 
 enum origin_kind {
@@ -156,6 +158,7 @@ void find_optional_locks(struct races *races);
 /* Whether STEP differs from another of its instruction only by locks that are switched off. */
 bool lacks_optional_lock(const struct races *races, const struct instance *instance,
                          const struct step *step);
+
 /* guards.c */
 struct protection relate(struct races *races, struct instance *instance, struct hold hold,
                          term address);
@@ -185,8 +188,10 @@ void find_pairs(struct races *races);
 
 /* breaches.c */
 void find_breaches(struct races *races);
+
 /* ranking.c */
 struct race_report rank_findings(struct races *races);
+
 /* wording.c */
 struct finding *word_race(const struct race *race);
 struct finding *word_breach(const struct breach *breach);

@@ -165,6 +165,32 @@ THREAD(with_separate_lists)
     return arg;
 }
 
+struct bucket {
+    struct tally {
+        int count;
+    } *own, *common;
+};
+static struct bucket buckets[8];
+static pthread_mutex_t *made_locks[2];
+static int by_made_lock;
+THREAD(with_buckets)
+{
+    int i = unknown();
+    LOCKED(&slot_locks[i], buckets[i].own->count++);
+    LOCKED(&slot_locks[i], buckets[i].common->count++); /* race */
+    LOCKED(made_locks[1], by_made_lock++);
+    return arg;
+}
+static void fill_buckets(void)
+{
+    struct tally *common = malloc(sizeof *common);
+    EACH (i, 8)
+        buckets[i] = (struct bucket){malloc(sizeof(struct tally)), common};
+    EACH (i, 2)
+        made_locks[i] = calloc(1, sizeof(pthread_mutex_t));
+    TWICE(with_buckets, NULL);
+}
+
 int main(void)
 {
     threaded = unknown();
@@ -180,4 +206,5 @@ int main(void)
     EACH (i, 8)
         slots[i] = node_new();
     TWICE(with_separate_lists, NULL);
+    fill_buckets();
 }
