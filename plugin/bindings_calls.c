@@ -115,7 +115,7 @@ void bind_result(struct solver *solver, struct state *state, const struct call *
         list_push(solver->arena, &locks, {.position = i, .lock = declared.at[i]});
     list_each (inner, locks) {
         struct ghost ghost = *inner;
-        if (ghost.position == GUARD_POSITION)
+        if (ghost.position >= GUARD_POSITION)
             continue;
         ghost.object = object;
         ghost.lock = ghost.rivals[0] ? placeholder(call->var, PLACEHOLDER_LOST, ghost_at(0))

@@ -115,6 +115,9 @@ static void add_phi(struct solver *solver, struct state *state, ghost_list *phis
         struct ghost guard = guard_of(solver, state, value);
         guard.object = phi;
         list_push(solver->arena, phis, guard);
+        guard = inner_guard_of(solver, state, value);
+        guard.object = phi;
+        list_push(solver->arena, phis, guard);
         list_push(solver->arena, phis, origin_of(state, phi, value));
     }
 }

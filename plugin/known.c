@@ -163,6 +163,8 @@ static const struct known_function functions[] = {
     /* The C library */
     {"malloc", KNOWN_ALLOCATE, "-", 0},
     {"calloc", KNOWN_ALLOCATE, "-", 0},
+    {"realloc", KNOWN_ALLOCATE, "w-", 0},
+    {"reallocarray", KNOWN_ALLOCATE, "w-", 0},
     {"aligned_alloc", KNOWN_ALLOCATE, "-", 0},
     {"posix_memalign", KNOWN_ALLOCATE_INTO, "w-", 0},
     {"alloca", KNOWN_ALLOCATE, "-", 0},

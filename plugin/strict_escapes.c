@@ -5,8 +5,6 @@
    count, since nothing can be done with a `void *` until it is converted back. */
 #include "typing.h"
 
-#include <string.h>
-
 void note_escape(enum escape_kind kind, site_id site, const char *text)
 {
     static struct map *noted;
@@ -55,8 +53,7 @@ static bool comes_untyped(term value, struct ir_type *wanted)
     const struct ir_function *function = value->decl->function;
     if (function->known && *function->known->arguments == 'a')
         return is_self_disciplined(wanted);
-    return function->allocates || function->known ||
-           (value->decl->in_system_header && strstr(value->decl->name, "realloc"));
+    return function->allocates || function->known;
 }
 
 static bool goes_outwards(term value)

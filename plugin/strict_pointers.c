@@ -92,8 +92,16 @@ struct ghost carried_guard(struct solver *solver, struct state *state, term poin
         return guard_with((event_list){0});
     term link = typing.arity ? through_links(pointer) : pointer;
     const struct ghost *ghost = find_ghost(state, term_object(link), GUARD_POSITION);
-    if (ghost)
-        return *ghost;
+    term read = link;
+    while (read->kind == TERM_NAMED || read->kind == TERM_FIELD || read->kind == TERM_INDEX)
+        read = read->left;
+    if (!ghost && read->kind == TERM_LOAD && !term_decl(read->left))
+        ghost = find_ghost(state, term_object(read->left), INNER_POSITION);
+    if (ghost) {
+        struct ghost guard = *ghost;
+        guard.position = GUARD_POSITION;
+        return guard;
+    }
     return guard_with(link == pointer ? (event_list){0} : needs_of_write(solver, state, link));
 }
 
@@ -106,6 +114,16 @@ struct ghost guard_of(struct solver *solver, struct state *state, term pointer)
     list_each (need, carried.needs)
         list_push(lasting(), &needs, *need);
     return guard_with(needs);
+}
+
+struct ghost inner_guard_of(struct solver *solver, struct state *state, term pointer)
+{
+    struct ir_type *type = term_pointee(pointer);
+    struct ghost guard = {0};
+    if (!type || type_element(type)->kind == IR_POINTER)
+        guard = guard_of(solver, state, term_load(pointer, NULL));
+    guard.position = INNER_POSITION;
+    return guard;
 }
 
 static struct ghost read_only_guard(site_id site)
@@ -332,7 +350,25 @@ void check_guarded_arguments(struct solver *solver, struct state *state, const s
             check_guarded_variable(solver, state, param, argument, call->arguments);
         else if (may_keep)
             note_loan(solver, state, argument, call->site);
+        /* No callee can tell that what it finds at the address of such a pointer is guarded. */
+        if (term_decl(argument) && !is_link(term_decl(argument)) &&
+            inner_guard_of(solver, state, argument).lock)
+            note_escape(ESCAPE_LENT, call->site, spell_object(argument));
     }
+}
+
+static void add_result_guard(struct solver *solver, struct ghost guard)
+{
+    ghost_list *result = &own_signature(solver)->result;
+    if (!guard.lock)
+        return;
+    list_each (old, *result)
+        if (old->position == guard.position) {
+            if (!term_same(old->lock, guard.lock))
+                *old = lost_ghost(*old, guard.lock, 0);
+            return;
+        }
+    list_push(lasting(), result, guard);
 }
 
 void check_returned_pointer(struct solver *solver, struct state *state)
@@ -344,29 +380,20 @@ void check_returned_pointer(struct solver *solver, struct state *state)
                  .name = "returned", .is_const = type->target_is_const, .site = state->left_at});
         return;
     }
-    struct ghost guard = guard_of(solver, state, state->result);
-    ghost_list *result = &own_signature(solver)->result;
-    if (!guard.lock)
-        return;
-    list_each (old, *result)
-        if (old->position == GUARD_POSITION) {
-            if (!term_same(old->lock, guard.lock))
-                *old = lost_ghost(*old, guard.lock, 0);
-            return;
-        }
-    list_push(lasting(), result, guard);
+    add_result_guard(solver, guard_of(solver, state, state->result));
+    add_result_guard(solver, inner_guard_of(solver, state, state->result));
 }
 
 void import_guard(struct solver *solver, struct state *state, const struct call *call)
 {
     const struct effects *effects = call->routine ? call->routine->function->effects : NULL;
     term result = evaluate(state, term_var(call->var, NULL));
-    if (!effects || !effects->bound || term_object(result)->kind == TERM_CONSTANT ||
-        guard_of(solver, state, result).lock)
+    if (!effects || !effects->bound || term_object(result)->kind == TERM_CONSTANT)
         return;
     list_each (inner, effects->bound->result) {
         event_list needs = {0};
-        if (inner->position != GUARD_POSITION)
+        if (inner->position < GUARD_POSITION ||
+            (inner->position == GUARD_POSITION && guard_of(solver, state, result).lock))
             continue;
         list_each (each, inner->needs) {
             struct event *need = arena_copy(lasting(), *each, sizeof **each);
@@ -376,6 +403,7 @@ void import_guard(struct solver *solver, struct state *state, const struct call 
         }
         struct ghost guard = inner->rivals[0] ? *inner : guard_with(needs);
         guard.object = term_object(result);
+        guard.position = inner->position;
         set_ghost(solver, state, guard);
     }
 }

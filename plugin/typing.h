@@ -56,9 +56,14 @@ struct bound_signature *own_signature(struct solver *solver);
 
 /* ---- bindings.c: which lock a ghost stands for ---- */
 
-/* Ghosts are told apart by position. After the lock parameters come two that strict mode gives
-   to any pointer: the locks that guard its data, and the set of parameters that it may be. */
-enum { MOST_LOCK_PARAMS = 16, GUARD_POSITION = MOST_LOCK_PARAMS, ORIGIN_POSITION };
+/* Ghosts are told apart by position. After the lock parameters come those that strict mode gives to
+   any pointer. */
+enum {
+    MOST_LOCK_PARAMS = 16,
+    GUARD_POSITION = MOST_LOCK_PARAMS, /* The locks that guard its data. */
+    INNER_POSITION,                    /* If that is a pointer too: those that guard its data. */
+    ORIGIN_POSITION,                   /* The set of parameters that it may be. */
+};
 enum placeholder {
     PLACEHOLDER_FRESH = 1, /* The binding is still to be chosen. */
     PLACEHOLDER_OWN,       /* Likewise, and until then all that has it is this thread's alone. */
@@ -217,7 +222,9 @@ void advise(struct finding *finding, struct ir_decl *decl, const char *annotatio
 
 /* What guards the data at POINTER; without a lock if nothing does. */
 struct ghost guard_of(struct solver *solver, struct state *state, term pointer);
-/* The part of that which cannot be read off the way POINTER was reached. */
+/* What guards the data at *POINTER. */
+struct ghost inner_guard_of(struct solver *solver, struct state *state, term pointer);
+/* The part of guard_of that cannot be read off the way POINTER was reached. */
 struct ghost carried_guard(struct solver *solver, struct state *state, term pointer);
 /* Whether FIELD points from one link of an intrusive list to another. */
 bool is_link(struct ir_decl *field);

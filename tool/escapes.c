@@ -15,8 +15,7 @@ static const struct {
     [ESCAPE_ASSERTS] = {"asserts", "'", "' vouches for a lock with RT_ASSERTS"},
     [ESCAPE_REBIND] = {"rebind", "RT_REBIND takes '", "' to be this thread's alone"},
     [ESCAPE_CAST] = {"cast", "a cast takes ", ""},
-    [ESCAPE_LENT] = {"lent", "code in another file must not keep '",
-                     "', which points at guarded data"},
+    [ESCAPE_LENT] = {"lent", "the callee must not keep '", "', which points at guarded data"},
     [ESCAPE_CONST] = {"const", "'", "' is shared as const, so nobody may write through an alias"},
 };
 
