@@ -4,16 +4,35 @@
 
 #include <string.h>
 
-enum { LONGEST_SUGGESTED = 64 };
+enum { LONGEST_SUGGESTED = 64, FEW_MEMBERS = 128 };
 
 static bool is_called(const struct ir_decl *decl, const char *name)
 {
     return decl->name && strcmp(decl->name, name) == 0;
 }
 
+/* The members that NAME may be, or be in. Every field of a wide struct may ask for its lock. */
+static decl_list members_to_search(struct ir_type *record, const char *name)
+{
+    static struct map *indexes;
+    decl_list members = type_members(record);
+    if (members.count <= FEW_MEMBERS)
+        return members;
+    indexes = indexes ? indexes : map_new(lasting());
+    void **index = map_slot(indexes, record);
+    if (!*index) {
+        *index = map_new_by_text(lasting());
+        list_each (member, members)
+            if ((*member)->name)
+                *map_slot(*index, (*member)->name) = member;
+    }
+    struct ir_decl **named = map_get(*index, name);
+    return named ? (decl_list){named, 1, 0} : members;
+}
+
 bool find_member(struct ir_type *record, term object, const char *name, struct operand *found)
 {
-    decl_list members = type_members(record);
+    decl_list members = members_to_search(record, name);
     list_each (member, members) {
         struct ir_decl *field = *member;
         if (is_called(field, name)) {
