@@ -325,6 +325,7 @@ struct ir_function {
         has_unseen_callers; /* In a whole program: public, and called from out of view if at all. */
     struct routine_summary *summary; /* See summary.h. */
     setting_list settings;           /* What it does to the locks that it is given. */
+    bool takes_many_locks;           /* The checker leaves them to the order pass to follow. */
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */
 

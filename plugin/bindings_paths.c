@@ -24,24 +24,6 @@ const char *how_it_was_lost(const struct ghost *ghost)
                        spell_lock(ghost->rivals[1]), spell_lock(ghost->rivals[0]));
 }
 
-static bool is_in_use(const struct solver *solver, const struct state *state, term object,
-                      uint32_t block)
-{
-    if (object->kind != TERM_VAR || object->number >= solver->body->vars.count ||
-        solver->flow.vars[object->number].last_use > block)
-        return true;
-    list_each (binding, state->bindings)
-        if (term_contains(binding->value, object))
-            return true;
-    list_each (cell, state->cells)
-        if (term_contains(cell->value, object))
-            return true;
-    list_each (ghost, state->ghosts)
-        if (term_contains(ghost->lock, object))
-            return true;
-    return false;
-}
-
 static bool is_open(const struct solver *solver, const struct ghost *ghost, term lock)
 {
     return ghost->position < GUARD_POSITION && is_unbound(solver, lock);

@@ -135,7 +135,7 @@ static void apply_event(struct solver *solver, struct state *state, const struct
 {
     /* What another file's body takes is for the order pass to judge, as it is without -infer. */
     if ((inner->kind == EVENT_TAKE || inner->kind == EVENT_EXCLUDE) && inner->function &&
-        inner->function->file != solver->function->file)
+        (inner->function->file != solver->function->file || inner->function->takes_many_locks))
         return;
     term subject = import_term(call, state, inner->subject);
     if (inner->kind == EVENT_TOUCH && inner->purpose == FOR_WRITE)
@@ -180,15 +180,25 @@ void apply_events(struct solver *solver, struct state *state, const struct call 
         }
 }
 
-static bool learn_outcome(struct solver *solver, struct state *state, const struct call *call,
-                          const struct state *before, const struct state *outcome,
-                          bool is_one_of_many)
+/* Whether a call can end otherwise than in OUTCOME, even if nobody asks about rare errors. */
+static bool has_rival(const struct effects *effects, const struct state *outcome)
 {
+    list_each (other, effects->outcomes)
+        if (*other != outcome && !(*other)->doubt)
+            return true;
+    return false;
+}
+
+static bool learn_outcome(struct solver *solver, struct state *state, const struct call *call,
+                          const struct state *before, const struct effects *effects,
+                          const struct state *outcome)
+{
+    bool minds_result = solver->flow.vars[call->var].last_use || has_rival(effects, outcome);
     bool is_possible = true;
-    solver->origin = (struct fact){.is_decisive = is_one_of_many};
+    solver->origin = (struct fact){.is_decisive = effects->outcomes.count > 1};
     list_each (fact, outcome->facts)
-        is_possible = is_possible &&
-                      learn(solver, state, import_term(call, before, fact->value), fact->range);
+        if (is_possible && (fact->value->kind != TERM_RESULT || minds_result))
+            is_possible = learn(solver, state, import_term(call, before, fact->value), fact->range);
     solver->origin = (struct fact){0};
     return is_possible;
 }
@@ -291,7 +301,7 @@ void apply_outcomes(struct solver *solver, struct state *state, const struct cal
         if (outcome->doubt && !doubt)
             continue;
         struct state *way = i + 1 < count ? state_copy(solver->arena, state) : state;
-        if (!learn_outcome(solver, way, call, before, outcome, count > 1))
+        if (!learn_outcome(solver, way, call, before, effects, outcome))
             continue;
         if (outcome->doubt && way->doubt < doubt)
             way->doubt = doubt;

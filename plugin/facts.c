@@ -93,15 +93,27 @@ static bool holds_own_lock(const struct state *state)
     return false;
 }
 
+/* The oldest fact that nothing can ask about goes, or else the oldest that decides nothing. */
+static void make_room(struct solver *solver, struct state *state)
+{
+    const struct fact *least = NULL;
+    list_each (fact, state->facts) {
+        if (fact->is_decisive && !is_in_use(solver, state, fact->value, solver->block)) {
+            least = fact;
+            break;
+        }
+        if (!least && !fact->is_decisive)
+            least = fact;
+    }
+    if (least)
+        list_remove(solver->arena, &state->facts, (uint32_t)(least - state->facts.at));
+    solver->fuel -= state->facts.count / MOST_FACTS;
+}
+
 static void add_fact(struct solver *solver, struct state *state, term value, struct range range)
 {
-    if (state->facts.count >= MOST_FACTS) {
-        uint32_t oldest = 0;
-        while (oldest < state->facts.count && state->facts.at[oldest].is_decisive)
-            oldest++;
-        if (oldest < state->facts.count)
-            list_remove(solver->arena, &state->facts, oldest);
-    }
+    if (state->facts.count >= MOST_FACTS)
+        make_room(solver, state);
     struct fact fact = solver->origin;
     fact.value = value;
     fact.range = range;

@@ -12,11 +12,6 @@ struct merger {
     bool changed;
 };
 
-static bool is_live(const struct solver *solver, uint32_t var, uint32_t block)
-{
-    return var >= solver->body->vars.count || solver->flow.vars[var].last_use > block;
-}
-
 /* FACT may be about a variable that STATE has a value for. */
 static bool holds_in(struct state *state, const struct fact *fact)
 {

@@ -245,15 +245,6 @@ static bool peels(struct solver *solver, const struct state *state, const struct
            (solver->flow.concerns_locks && term_value(value)->kind == TERM_CONSTANT);
 }
 
-static void drop_dead_bindings(struct solver *solver, struct state *state, uint32_t block)
-{
-    list_remove_if(solver->arena, &state->bindings, binding,
-                   solver->flow.vars[binding->var].last_use <= block);
-    state->bound_vars = 0;
-    list_each (binding, state->bindings)
-        state->bound_vars |= UINT32_C(1) << binding->var % 32;
-}
-
 void take_edge(struct solver *solver, struct state *state, const struct ir_edge *edge)
 {
     const struct block_flow *blocks = solver->flow.blocks;

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-enum { MOST_RERUNS = 6, FUEL = 3000000, FUEL_PER_INSN = 64 };
+enum { MOST_RERUNS = 6, FUEL = 3000000, FUEL_PER_INSN = 64, LONG_BLOCK = 128 };
+/* Copying more into every caller would cost the depth of the calls times the number of locks. */
+enum { MOST_TAKES = 128 };
 
 void hit_limit(struct solver *solver, const char *limit)
 {
@@ -137,6 +139,9 @@ static void run_insns(struct solver *solver, const struct ir_block *block, state
     for (uint32_t i = 0; i < block->insns.count && states->count && !solver->limit; i++) {
         solver->insn = &block->insns.at[i];
         run_insn(solver, states, spare);
+        if ((i + 1) % LONG_BLOCK == 0)
+            list_each (state, *states)
+                drop_passed_bindings(solver, *state);
         solver->position++;
     }
     solver->insn = NULL;
@@ -253,6 +258,14 @@ static bool deserves_care(const struct solver *solver)
     return solver->has_diverged && solver->effects->outcomes.count > 1;
 }
 
+static uint32_t count_takes(const struct effects *effects)
+{
+    uint32_t count = 0;
+    list_each (event, effects->events)
+        count += (*event)->kind == EVENT_TAKE || (*event)->kind == EVENT_EXCLUDE;
+    return count;
+}
+
 static bool may_infer(const struct ir_function *function, const struct check_options *options)
 {
     const struct ir_decl *decl = function->decl;
@@ -313,6 +326,7 @@ void solve_function(struct ir_function *function, const struct check_options *op
     }
     finish_summary(&solver);
     function->effects = solver.effects;
+    function->takes_many_locks |= count_takes(solver.effects) > MOST_TAKES;
     function->summary = solver.summary;
     *verdict = *solver.verdict;
 }

@@ -109,7 +109,8 @@ struct solver {
     term_list torn_down;
     LIST(site_id) released_holds; /* Where the holds that were released had been taken. */
     struct map *events_by_subject, *reported;
-    index_list *steps_at; /* By position. */
+    index_list *steps_at;          /* By position. */
+    const uint32_t *last_mentions; /* Null until a very long block needs it. */
     struct effects *effects;
     struct routine_summary *summary;
     struct verdict *verdict;
@@ -186,11 +187,16 @@ static inline uint32_t result_var(const struct solver *solver)
     return merge_var(solver, solver->body->blocks.count);
 }
 uint32_t block_of_var(const struct solver *solver, uint32_t var);
+bool is_live(const struct solver *solver, uint32_t var, uint32_t block);
 static inline bool same_or_absent(term a, term b)
 {
     return a && b ? term_same(a, b) : a == b;
 }
 term evaluate(struct state *state, term shape);
+/* Whether anything can lead to OBJECT from BLOCK on. */
+bool is_in_use(const struct solver *solver, const struct state *state, term object, uint32_t block);
+void drop_dead_bindings(struct solver *solver, struct state *state, uint32_t block);
+void drop_passed_bindings(struct solver *solver, struct state *state);
 term binding_of(const struct state *state, uint32_t var);
 void bind(struct solver *solver, struct state *state, uint32_t var, term value);
 /* Whether SHAPE means something to a caller. */

@@ -269,7 +269,8 @@ static void lift(struct lifter *lifter, const struct wait *inner, const struct c
     wait.lock = call_translate(call, inner->lock);
     wait.is_in_once |= call->step->kind == STEP_ONCE;
     wait.is_in_join |= call->step->kind == STEP_JOIN;
-    wait.is_local &= call->is_local && call->step->kind == STEP_CALL;
+    wait.is_local &= call->is_local && call->step->kind == STEP_CALL &&
+                     !call->callee->function->takes_many_locks;
     if (wait.is_exclusion && (!wait.lock || wait.is_in_join))
         return;
     lifter->facts.count = 0;
