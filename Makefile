@@ -67,6 +67,7 @@ clean:
 
 include packaging/install.mk
 include testsuite/check.mk
+include bench/bench.mk
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
 .PHONY: all demo clean

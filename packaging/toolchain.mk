@@ -39,6 +39,6 @@ $(BUILD)/toolchain: | $(filter deps,$(MAKECMDGOALS))
 # Installs what the other goals on the command line need, and no more.
 deps:
 	@$(NEEDS) install build $(if $(filter check%,$(MAKECMDGOALS)),check) \
-		$(filter lint kernel deb,$(MAKECMDGOALS))
+		$(filter lint kernel bench deb,$(MAKECMDGOALS))
 
 .PHONY: deps

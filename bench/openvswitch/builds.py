@@ -1,62 +1,79 @@
 """Compiling Open vSwitch file by file, and running racetype on the objects."""
+import argparse
 import os
 import re
 import subprocess
-import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-TOP = HERE.parent.parent
+from measuring import CC, RACETYPE, TOP, WORK, Cost, instructions, measure, plugin
+
 FLAGS = ["-DHAVE_CONFIG_H", "-I.", "-Iinclude", "-Ilib", "-fno-strict-aliasing", f"-I{TOP}"]
 NOT_CODE = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:\\\n|[^\n])*', re.S | re.M)
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
 
 
 def blank(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0])
 
 
-def measure(command: list[str], tree: Path, output: Path) -> Cost:
-    with open(output, "w") as out, open(f"{output}.log", "w") as log:
-        child = subprocess.Popen(command, cwd=tree, stdout=out, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status and (command[1] != "check" or os.waitstatus_to_exitcode(status) != 1):
-        sys.exit(f"{' '.join(command[:20])} failed:\n{Path(f'{output}.log').read_text()}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+def option_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--source", type=Path, default=WORK / "openvswitch", help="where `prepare` keeps the tree"
+    )
+    return parser
+
+
+def prepared(options: argparse.Namespace) -> Path:
+    tree: Path = options.source.resolve()
+    subprocess.run([Path(__file__).with_name("prepare"), tree], check=True)
+    return tree
+
+
+def sources_of(tree: Path) -> list[str]:
+    return (tree / "files.txt").read_text().split()
+
+
+def count_instructions(tree: Path, files: list[str], command: list[str]) -> int:
+    def count(file: str) -> int:
+        return instructions([*command, file, "-o", os.devnull], tree)
+
+    with ThreadPoolExecutor(2) as pool:
+        return sum(pool.map(count, files))
+
+
+def logged(cost: Cost, output: Path) -> Cost:
+    output.write_bytes(cost.output)
+    Path(f"{output}.log").write_text(cost.said)
+    return cost
 
 
 class Build:
-    def __init__(self, tree: Path, folder: Path, build: Path) -> None:
+    def __init__(self, tree: Path, folder: Path) -> None:
         self.tree, self.folder = tree, folder
-        self.racetype = str(build / "racetype")
-        self.plugin = f"-fplugin={build}/racetype.so"
-        self.sources = (tree / "files.txt").read_text().split()
+        self.sources = sources_of(tree)
         self.objects = [f"{folder}/{source.replace('/', '_')}.o" for source in self.sources]
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
 
     def compile(self, *variants: list[str]) -> list[float]:
         """Compiles each file in each way, in turn. Yields the processor time of each way."""
 
         def one(source: str, target: str) -> list[float]:
-            command = ["gcc", *FLAGS, "-MMD", "-c", source, "-o", target]
+            command = [*CC, *FLAGS, "-MMD", "-c", source, "-o", target]
             log = Path(f"{target}.out")
-            return [measure(command + flags, self.tree, log).seconds for flags in variants]
+            return [logged(measure(command + flags, self.tree), log).seconds for flags in variants]
 
         with ThreadPoolExecutor(2) as pool:
             return [sum(way) for way in zip(*pool.map(one, self.sources, self.objects))]
 
     def recording(self, *flags: str) -> list[str]:
-        return [self.plugin, "-fplugin-arg-racetype-infer", *flags]
+        return [*plugin("infer"), *flags]
 
     def run(self, output: str, *arguments: str) -> Cost:
-        return measure([self.racetype, *arguments, *self.objects], self.tree, self.folder / output)
+        accept = (0,) if arguments[0] == "infer" else (0, 1)
+        cost = measure([RACETYPE, *arguments, *self.objects], self.tree, accept)
+        return logged(cost, self.folder / output)
 
     def files_read(self) -> set[str]:
         words = " ".join(Path(target).with_suffix(".d").read_text() for target in self.objects)
