@@ -1,11 +1,12 @@
 # The tests, and the checks on the sources themselves. docs/contributing.md describes them.
 
-# Tests may load the plugin through another command than $(CC).
+# Tests may load the plugin through other commands than $(CC) and $(CXX).
 TEST_CC = $(CC)
+TEST_CXX = $(CXX)
 
 check: all | $(filter deps,$(MAKECMDGOALS))
 	@$(NEEDS) verify check
-	@CC='$(TEST_CC)' CXX='$(CXX)' TOP='$(CURDIR)' BUILD='$(abspath $(BUILD))' \
+	@CC='$(TEST_CC)' CXX='$(TEST_CXX)' TOP='$(CURDIR)' BUILD='$(abspath $(BUILD))' \
 		PLUGIN='$(abspath $(BUILD))/racetype.so' RACETYPE='$(abspath $(BUILD))/racetype' \
 		HOST_CC='$(HOST_CC) -std=c11 -D_GNU_SOURCE -I$(CURDIR)/include $(CFLAGS) $(SANITIZE)' \
 		LIBS='$(abspath $(BUILD))/core.a $(LIBS)' SANITIZE='$(SANITIZE)' testsuite/run $(TESTS)
@@ -20,14 +21,15 @@ check-all: check $(addprefix check-gcc-,$(OTHER_GCCS))
 # A sanitized plugin needs the sanitizer's run-time library in cc1 from its start. Nothing frees
 # the lasting arena, and GCC frees little, so leaks are not looked for.
 SANITIZED = $(abspath $(BUILD))-sanitized
+with_sanitizer = printf '\#!/bin/sh\nLD_PRELOAD=%s exec %s "$$@"\n' \
+	"$$($(CC) -print-file-name=libasan.so)" '$(1)' >$(2) && chmod +x $(2)
 check-sanitized:
 	@mkdir -p $(SANITIZED)
-	printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$$@"\n' \
-		"$$($(CC) -print-file-name=libasan.so)" '$(CC)' >$(SANITIZED)/gcc
-	chmod +x $(SANITIZED)/gcc
+	$(call with_sanitizer,$(CC),$(SANITIZED)/gcc)
+	$(call with_sanitizer,$(CXX),$(SANITIZED)/g++)
 	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
-		$(MAKE) check BUILD=$(SANITIZED) TEST_CC=$(SANITIZED)/gcc CFLAGS='-O1 -g' \
-		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+		$(MAKE) check BUILD=$(SANITIZED) TEST_CC=$(SANITIZED)/gcc TEST_CXX=$(SANITIZED)/g++ \
+		CFLAGS='-O1 -g' SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 kernel: all | $(filter deps,$(MAKECMDGOALS))
 	@$(NEEDS) verify kernel
