@@ -153,6 +153,9 @@ term operands::compute_assignment(gassign *assignment)
         term place = code != BIT_FIELD_REF && !TREE_THIS_VOLATILE(first) ? address(first) : nullptr;
         return place ? term_load(place, nullptr) : nullptr;
     }
+    /* Recent GCCs pass a pointer to an atomic builtin so. */
+    if (code == VIEW_CONVERT_EXPR)
+        return value(TREE_OPERAND(first, 0));
     if (gimple_assign_single_p(assignment))
         return value(first);
     if (CONVERT_EXPR_CODE_P(code))
