@@ -204,9 +204,9 @@ bool is_or_wraps_lock(struct ir_type *type);
 bool is_thread_handle(const struct ir_type *type);
 /* Or a thread's handle. */
 bool has_lock_within(struct ir_type *type);
-/* Which locks can come to be others when a value of TYPE is stored: a bit for each kind of struct
- * with a lock that it points at. Kinds may share a bit. */
-uint64_t locks_moved_by(struct ir_type *type);
+/* Which locks can come to be others when a value of TYPE is stored in FIELD, which may be null: a
+ * bit for each field that points at a struct with a lock. Fields may share a bit. */
+uint64_t locks_moved_by(struct ir_type *type, const struct ir_decl *field);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
@@ -248,6 +248,7 @@ struct ir_insn {
     struct ir_type *type;
     int64_t size;
     term_list arguments;
+    struct ir_decl *name; /* The source's variable for the result of a call, or null. */
 };
 
 struct ir_move {

@@ -24,7 +24,9 @@ const char *spell_type(const struct ir_type *type)
 
 static bool is_named(term shape)
 {
-    return shape->kind == TERM_NAMED && shape->decl->name;
+    /* What a function is known to return says more than its name. */
+    return shape->kind == TERM_NAMED && shape->decl->name &&
+           (shape->decl->kind != IR_ROUTINE || term_bare(shape)->kind != TERM_FIELD);
 }
 
 static term skip_temporaries(term shape)

@@ -174,16 +174,20 @@ bool has_lock_within(struct ir_type *type)
     return type->locks_within == YES;
 }
 
-uint64_t locks_moved_by(struct ir_type *type)
+uint64_t locks_moved_by(struct ir_type *type, const struct ir_decl *field)
 {
+    enum { BITS = 61 }; /* A prime, since sizes and offsets are round numbers. */
     type = type_element(type);
     if (type->kind == IR_POINTER) {
-        struct ir_type *target = type_target(type);
-        return has_lock_within(target) ? UINT64_C(1) << target->size / sizeof(int) % 61 : 0;
+        uint64_t place =
+            field && field->kind == IR_FIELD ? field->bit_offset + field->parent->size : 0;
+        return has_lock_within(type_target(type))
+                   ? UINT64_C(1) << (place + type_target(type)->size) % BITS
+                   : 0;
     }
     uint64_t moved = 0;
     decl_list members = type_is_record(type) ? type_members(type) : (decl_list){0};
     list_each (member, members)
-        moved |= (*member)->type->kind == IR_SCALAR ? 0 : locks_moved_by((*member)->type);
+        moved |= (*member)->type->kind == IR_SCALAR ? 0 : locks_moved_by((*member)->type, *member);
     return moved;
 }

@@ -289,6 +289,15 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
         export_touch(solver, state, touch, root);
 }
 
+/* By shape alone, since most addresses never need a value. */
+static bool same_place(term a, term b)
+{
+    for (; a != b; a = a->left, b = b->left)
+        if (!a || !b || a->kind != b->kind || a->number != b->number || a->right != b->right)
+            return false;
+    return true;
+}
+
 /* In `x++`, it is the write that should be reported. */
 static bool is_updated(const struct solver *solver, const struct ir_insn *read)
 {
@@ -297,7 +306,7 @@ static bool is_updated(const struct solver *solver, const struct ir_insn *read)
     for (const struct ir_insn *next = read + 1;
          next < end && next <= read + UPDATE_DISTANCE && next->opcode != IR_CALL; next++)
         if (next->opcode == IR_WRITE)
-            return !next->is_unchecked && term_same(next->address, read->address) &&
+            return !next->is_unchecked && same_place(next->address, read->address) &&
                    (!next->value || next->value->vars & UINT32_C(1) << read->var % 32);
     return false;
 }
@@ -384,8 +393,7 @@ void run_access(struct solver *solver, struct state *state)
     if (!touch.is_raw)
         touch.type = NULL;
     record_access(solver, state, &touch);
-    if (!writes && solver->flow.concerns_locks && lies_in_guarded_data(address) &&
-        is_updated(solver, insn))
+    if (!writes && is_updated(solver, insn))
         touch.purpose = FOR_WRITE;
     judge(solver, state, &touch);
     if (solver->detail == DETAIL_OUTLINE)

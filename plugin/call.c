@@ -245,6 +245,19 @@ static void fill_null_pointer(struct solver *solver, struct state *state, const 
         memory_write(solver, state, import_term(call, state, pointer->left), NULL, true);
 }
 
+/* The user knows a lock that comes with the result by the variable that gets the result. */
+static term in_terms_of_result(const struct solver *solver, const struct call *call,
+                               const struct state *before, const struct state *outcome, term lock)
+{
+    term at = term_bare(lock);
+    if (!solver->insn->name || at->kind != TERM_FIELD)
+        return lock;
+    term result = import_term(call, before, outcome->result ? outcome->result : term_result());
+    return term_same(at->left, result)
+               ? term_field(term_named(at->left, solver->insn->name), at->decl)
+               : lock;
+}
+
 static void apply_outcome(struct solver *solver, struct state *state, const struct call *call,
                           const struct state *before, const struct effects *effects,
                           const struct state *outcome)
@@ -259,9 +272,12 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
             fill_null_pointer(solver, state, call, term_object(hold->lock));
     /* A contract names what it acquires as of the return. */
     list_each (hold, outcome->holds)
-        for (unsigned i = 0; i < hold->depth && !hold->from_caller; i++)
-            acquire(solver, state,
-                    import_hold(call, is_from_body ? before : state, hold, is_from_body));
+        for (unsigned i = 0; i < hold->depth && !hold->from_caller; i++) {
+            struct hold taken =
+                import_hold(call, is_from_body ? before : state, hold, is_from_body);
+            taken.lock = in_terms_of_result(solver, call, before, outcome, taken.lock);
+            acquire(solver, state, taken);
+        }
     list_each (cell, outcome->cells) {
         term value = import_term(call, before, cell->value);
         if (solver->detail == DETAIL_OUTLINE) {

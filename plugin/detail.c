@@ -55,7 +55,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
         term place = term_bare(argument);
         if ((place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
             place->decl->type->kind == IR_POINTER)
-            solver->flow.moved_locks |= locks_moved_by(place->decl->type);
+            solver->flow.moved_locks |= locks_moved_by(place->decl->type, place->decl);
         if (is_in_view && (passed || is_guarded || is_passed_as_bytes(argument, callee, i))) {
             want_callee(solver, callee);
             solver->flow.vars[call->var].passes_guarded = true;
@@ -119,12 +119,16 @@ static void watch_pointers(struct solver *solver, term lock)
            (pointer->kind == TERM_INDEX && !(pointer->right->traits & HAS_LOAD)))
         pointer = term_bare(pointer->left);
     struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;
-    uint64_t kind = type ? locks_moved_by(type) : 0;
+    uint64_t kind = type ? locks_moved_by(type, term_decl(pointer->left)) : 0;
     if (!kind) {
-        need_detail(solver, DETAIL_EFFECTS);
+        bool is_struct = type && type_element(type)->kind == IR_POINTER &&
+                         type_is_record(type_target(type_element(type)));
+        need_detail(solver, is_struct ? DETAIL_EFFECTS : DETAIL_BODY);
         return;
     }
-    if (kind & solver->flow.moved_locks || term_object(pointer->left)->kind == TERM_LOCAL)
+    /* A store through a pointer to a pointer could be to any field. */
+    if ((kind | locks_moved_by(type, NULL)) & solver->flow.moved_locks ||
+        term_object(pointer->left)->kind == TERM_LOCAL)
         need_detail(solver, DETAIL_BODY);
     if (kind & solver->flow.moved_locks & ~solver->watched_locks)
         list_each (routine, solver->function->mentions)

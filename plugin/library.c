@@ -67,6 +67,15 @@ static bool may_keep(const struct call *call, const struct effects *effects, ter
     return !call->routine || typing.is_strict || !is_named_as_initializer(call->routine);
 }
 
+/* Of the pointers after a format, only text is followed: the rest are for `%p`. */
+static bool is_only_printed(const struct call *call, term argument)
+{
+    struct ir_type *pointee = term_pointee(argument);
+    return call->routine && strstr(call->routine->name, "printf") && pointee &&
+           type_element(pointee)->size != 1 && term_bare(argument)->kind != TERM_INDEX &&
+           pointee->kind != IR_ARRAY;
+}
+
 static void pass_argument(struct solver *solver, struct state *state, const struct call *call,
                           const struct effects *effects, uint32_t index, struct ir_decl *param)
 {
@@ -74,7 +83,8 @@ static void pass_argument(struct solver *solver, struct state *state, const stru
     struct ir_type *signature = call->routine ? call->routine->type : call->signature;
     if (!argument || argument->kind == TERM_CONSTANT || (param && param->type->kind != IR_POINTER))
         return;
-    bool is_untouched = index < 32 && signature->untouched_params >> index & 1;
+    bool is_untouched = (index < 32 && signature->untouched_params >> index & 1) ||
+                        (!param && is_only_printed(call, argument));
     bool writes = param && !param->type->target_is_const &&
                   !(call->routine && call->routine->function->is_pure);
     /* What a body touches and keeps is among its events. */

@@ -208,8 +208,13 @@ void lowering::note_store(tree target)
 {
     if (!target || TREE_CODE(target) == SSA_NAME || (DECL_P(target) && !is_global_var(target)))
         return;
-    if (POINTER_TYPE_P(TREE_TYPE(target)) || AGGREGATE_TYPE_P(TREE_TYPE(target)))
-        m_body->moved_locks |= locks_moved_by(type_of(TREE_TYPE(target)));
+    if (!POINTER_TYPE_P(TREE_TYPE(target)) && !AGGREGATE_TYPE_P(TREE_TYPE(target)))
+        return;
+    ir_type *type = type_of(TREE_TYPE(target));
+    while (TREE_CODE(target) == ARRAY_REF)
+        target = TREE_OPERAND(target, 0);
+    m_body->moved_locks |= locks_moved_by(
+        type, TREE_CODE(target) == COMPONENT_REF ? decl_of(TREE_OPERAND(target, 1)) : nullptr);
 }
 
 void lowering::outline_assignment(gassign *assignment)
@@ -296,6 +301,8 @@ void lowering::lower_call(gcall *call)
     if (!result)
         return;
     term value = term_var(insn->var, nullptr);
+    if (TREE_CODE(result) == SSA_NAME && !m_body->is_outline)
+        insn->name = operands::variable_of(result);
     if (TREE_CODE(result) == SSA_NAME)
         m_operands.define(result, is_direct ? term_named(value, callee->decl) : value);
     else if (ir_insn *write = access(IR_WRITE, result, NULL_TREE))

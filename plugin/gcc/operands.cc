@@ -62,7 +62,8 @@ term operands::comparison(tree_code code, tree left_operand, tree right_operand)
 {
     term left = value(left_operand), right = value(right_operand);
     tree type = TREE_TYPE(left_operand);
-    if (!left || !right || !(INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type)))
+    if (!left || !right ||
+        !(INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type) || SCALAR_FLOAT_TYPE_P(type)))
         return nullptr;
     term_operator_kind less = TYPE_UNSIGNED(type) ? OP_BELOW : OP_LESS;
     switch (code) {
@@ -219,6 +220,9 @@ term operands::value(tree operand)
         return m_meanings[SSA_NAME_VERSION(operand)];
     case INTEGER_CST:
         return constant_of(operand);
+    case REAL_CST:
+        /* No number of ours, but the same each time, so that a repeated test is recognised. */
+        return term_var(0, term_constant(real_hash(TREE_REAL_CST_PTR(operand))));
     case ADDR_EXPR:
         return address(TREE_OPERAND(operand, 0));
     default:
