@@ -174,6 +174,8 @@ struct ir_decl {
     bool is_recursive;    /* A lock visibly initialised as recursive. */
     bool prefers_writers; /* A rwlock visibly initialised so that readers wait for writers. */
 
+    uint8_t move_bit; /* The memo of locks_moved_by. */
+
     struct ir_type *parent;       /* The struct of a field; the function type of a parameter. */
     int64_t bit_offset, bit_size; /* Of a field. */
     int64_t number;               /* An enumerator's value; the position of a (lock) parameter. */
@@ -204,9 +206,9 @@ bool is_or_wraps_lock(struct ir_type *type);
 bool is_thread_handle(const struct ir_type *type);
 /* Or a thread's handle. */
 bool has_lock_within(struct ir_type *type);
-/* Which locks can come to be others when a value of TYPE is stored in FIELD, which may be null: a
- * bit for each field that points at a struct with a lock. Fields may share a bit. */
-uint64_t locks_moved_by(struct ir_type *type, const struct ir_decl *field);
+/* Which locks can come to be others when a value of TYPE is stored in PLACE, a field, a global or
+ * null: a bit for each place that points at a struct with a lock. Past 63, places share bits. */
+uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */

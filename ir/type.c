@@ -174,16 +174,16 @@ bool has_lock_within(struct ir_type *type)
     return type->locks_within == YES;
 }
 
-uint64_t locks_moved_by(struct ir_type *type, const struct ir_decl *field)
+uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place)
 {
-    enum { BITS = 61 }; /* A prime, since sizes and offsets are round numbers. */
+    static unsigned places;
     type = type_element(type);
     if (type->kind == IR_POINTER) {
-        uint64_t place =
-            field && field->kind == IR_FIELD ? field->bit_offset + field->parent->size : 0;
-        return has_lock_within(type_target(type))
-                   ? UINT64_C(1) << (place + type_target(type)->size) % BITS
-                   : 0;
+        if (!has_lock_within(type_target(type)))
+            return 0;
+        if (place && !place->move_bit)
+            place->move_bit = 1 + places++ % 63;
+        return UINT64_C(1) << (place ? place->move_bit : 0);
     }
     uint64_t moved = 0;
     decl_list members = type_is_record(type) ? type_members(type) : (decl_list){0};

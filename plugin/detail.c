@@ -126,7 +126,8 @@ static void watch_pointers(struct solver *solver, term lock)
         need_detail(solver, is_struct ? DETAIL_EFFECTS : DETAIL_BODY);
         return;
     }
-    /* A store through a pointer to a pointer could be to any field. */
+    /* A store through a pointer to a pointer could be to any field; those to locals are not
+     * counted. */
     if ((kind | locks_moved_by(type, NULL)) & solver->flow.moved_locks ||
         term_object(pointer->left)->kind == TERM_LOCAL)
         need_detail(solver, DETAIL_BODY);

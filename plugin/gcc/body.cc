@@ -206,15 +206,18 @@ void lowering::lower_assignment(gassign *assignment)
 
 void lowering::note_store(tree target)
 {
-    if (!target || TREE_CODE(target) == SSA_NAME || (DECL_P(target) && !is_global_var(target)))
+    if (!target || TREE_CODE(target) == SSA_NAME ||
+        (!POINTER_TYPE_P(TREE_TYPE(target)) && !AGGREGATE_TYPE_P(TREE_TYPE(target))))
         return;
-    if (!POINTER_TYPE_P(TREE_TYPE(target)) && !AGGREGATE_TYPE_P(TREE_TYPE(target)))
+    tree base = get_base_address(target), place = target;
+    if (DECL_P(base) && !is_global_var(base))
         return;
-    ir_type *type = type_of(TREE_TYPE(target));
-    while (TREE_CODE(target) == ARRAY_REF)
-        target = TREE_OPERAND(target, 0);
-    m_body->moved_locks |= locks_moved_by(
-        type, TREE_CODE(target) == COMPONENT_REF ? decl_of(TREE_OPERAND(target, 1)) : nullptr);
+    while (TREE_CODE(place) == ARRAY_REF)
+        place = TREE_OPERAND(place, 0);
+    if (TREE_CODE(place) == COMPONENT_REF)
+        place = TREE_OPERAND(place, 1);
+    m_body->moved_locks |=
+        locks_moved_by(type_of(TREE_TYPE(target)), DECL_P(place) ? decl_of(place) : nullptr);
 }
 
 void lowering::outline_assignment(gassign *assignment)
