@@ -23,11 +23,11 @@ static void keep_function(void *event, void *)
         kept_for_us.safe_push(DECL_UID(decl));
 }
 
-/* An unused table may still hold a function that does not fit it. */
+/* An unused variable may still hold a function that does not fit it, or confined data. */
 static void keep_unused_tables()
 {
     for (tree decl : file_scope_variables()) {
-        bool is_unused = !TREE_USED(decl) && !TREE_PUBLIC(decl) && DECL_INITIAL(decl);
+        bool is_unused = !TREE_USED(decl) && !TREE_PUBLIC(decl) && TREE_STATIC(decl);
         varpool_node *node = is_unused && !in_system_header_at(DECL_SOURCE_LOCATION(decl))
                                  ? varpool_node::get(decl)
                                  : nullptr;
