@@ -32,7 +32,7 @@ int bad_shared_local(void)
     struct tally t = {.n = 0};
     omp_init_lock(&t.lock);
 #pragma omp parallel
-    t.n++; /* { dg-error "write to 't(.|->)n'" } */
+    t.n = 1; /* { dg-error "write to 't(.|->)n'" } */
     omp_destroy_lock(&t.lock);
     return t.n;
 }
