@@ -265,7 +265,8 @@ static void add_data_access(struct collector *collector, struct instance *instan
         return;
     struct pointer pointer = pointer_on_path(unfolding, instance, address, written_address(step));
     settle_aliases(unfolding->aliases);
-    if (!may_be_contended(pointer))
+    /* In a large program nearly any two wild pointers meet, and breaches tell more. */
+    if (!may_be_contended(pointer) || (pointer_is_wild(pointer) && !unfolding->is_whole))
         return;
     struct access access = {.step = step, .is_write = step->kind == STEP_WRITE};
     if (address->kind == TERM_FIELD && address->decl->is_bit_field)

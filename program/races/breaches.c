@@ -204,6 +204,17 @@ static bool is_weak(const struct datum *datum, struct support support, const str
            is_reached_through(guard->lock, datum->decl);
 }
 
+/* A call that comes to USE without GUARD, or null. For a class, any lock of it will do. */
+static const struct call *lapse_of(const struct use *use, const struct guard *guard)
+{
+    const struct call *lapse = keeps(use, guard) ? use_cover(use, guard)->lapse : NULL;
+    if (lapse && guard->kind == GUARD_CLASS)
+        list_each (held, lapse->step->held)
+            if (class_of_lock(held->lock) == guard->class)
+                return NULL;
+    return lapse;
+}
+
 /* Yields how many functions use DATUM without SUPPORT's lock. */
 static uint32_t collect(struct inquiry *inquiry, const struct datum *datum, struct support support)
 {
@@ -213,7 +224,7 @@ static uint32_t collect(struct inquiry *inquiry, const struct datum *datum, stru
     use_list rivals = find_rivals(inquiry, datum, guard);
     list_each (each, datum->uses) {
         const struct use *use = *each;
-        const struct call *lapse = keeps(use, guard) ? use_cover(use, guard)->lapse : NULL;
+        const struct call *lapse = lapse_of(use, guard);
         if (!use_counts(use) || is_checked_already(use) || (keeps(use, guard) && !lapse))
             continue;
         struct breach breach = {datum,

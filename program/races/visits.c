@@ -3,7 +3,7 @@
    apart; then those of one thread are merged, and at last all, so the work is bounded. */
 #include "races.h"
 
-enum { VISITS_PER_INSTANCE = 10, MOST_PARAMS = 32, MOST_HOLDS = 32 };
+enum { MOST_VISITS = 10, MOST_VISITS_WHEN_LARGE = 4, MOST_PARAMS = 32, MOST_HOLDS = 32 };
 
 struct tour {
     struct races *races;
@@ -153,7 +153,8 @@ static const struct visit *offer(struct tour *tour, struct visit visit)
     list_each (other, instance->visits)
         if (covers(*other, &visit))
             return NULL;
-    if (instance->visits.count >= VISITS_PER_INSTANCE)
+    if (instance->visits.count >=
+        (tour->races->unfolding->is_whole ? MOST_VISITS : MOST_VISITS_WHEN_LARGE))
         widen(&visit);
     uint32_t kept = 0;
     list_each (other, instance->visits) {
