@@ -1,6 +1,7 @@
 /* Turns the annotations of a declaration into its discipline (for data) and its contract (for
    functions and pointers to them). Whatever cannot be understood is an `annotation` finding. */
 #include "annotation.h"
+#include "effects.h"
 #include "expression.h"
 
 #include <string.h>
@@ -186,7 +187,7 @@ static const char *read_clauses(struct contract *contract, const struct scope *s
             return "'return' has no value yet when the function is entered";
         list_push(lasting(), &contract->clauses, clause);
     }
-    return NULL;
+    return clause.tested ? check_conditions(contract) : NULL;
 }
 
 static struct lock_set *set_for(struct ir_decl *decl, enum annotation_kind kind)

@@ -135,6 +135,17 @@ static uint32_t index_of(condition_list *conditions, struct fact condition)
     return conditions->count - 1;
 }
 
+const char *check_conditions(const struct contract *contract)
+{
+    condition_list conditions = {0};
+    list_each (clause, contract->clauses)
+        if (condition_of(clause).value &&
+            index_of(&conditions, condition_of(clause)) == MOST_CONDITIONS)
+            return text_format("a contract may have at most %d different conditions",
+                               MOST_CONDITIONS);
+    return NULL;
+}
+
 static void add_to_outcome(struct state *outcome, const struct clause *clause, bool applies)
 {
     struct hold hold = {

@@ -104,6 +104,8 @@ static inline bool is_neutral(const struct effects *effects)
 const struct effects *contract_effects(struct contract *contract);
 /* Whether CONTRACT says which locks are held on entry and on return. */
 bool contract_is_complete(const struct contract *contract);
+/* What is wrong if CONTRACT has too many outcomes to list; or null. */
+const char *check_conditions(const struct contract *contract);
 void effects_note_event(struct effects *effects, struct event *event);
 
 #endif
