@@ -110,7 +110,11 @@ static void acquire_again(struct solver *solver, struct state *state, uint32_t i
     if (hold->mode == MODE_EXCLUSIVE)
         old->mode = MODE_EXCLUSIVE;
     if (lock_is_reentrant(hold->lock)) {
-        old->depth += old->depth < MOST_DEPTH;
+        /* In a loop the count stops rising, so that the loop settles. */
+        if (old->depth < MOST_DEPTH)
+            old->depth++;
+        else if (!solver->flow.blocks[solver->block].loop)
+            hit_limit(solver, text_format("it holds one lock more than %d times over", MOST_DEPTH));
     } else {
         old->depth = 2;
         old->is_forgiven = true;

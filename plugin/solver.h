@@ -10,7 +10,7 @@
 #include "known.h"
 #include "summary.h"
 
-/* The stated bounds: see docs/reports.md. */
+/* The stated bounds: see docs/limits.md. */
 enum { MOST_STATES = 256, MOST_HOLDS = 1024, MOST_LOAD_DEPTH = 3 };
 /* Past these, the oldest knowledge is forgotten. */
 enum { MOST_CELLS = 24, MOST_OWNED = 32, MOST_LAPSES = 12 };
