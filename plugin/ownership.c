@@ -64,6 +64,12 @@ static bool is_followed(const struct solver *solver, const struct state *state, 
            (solver->flow.concerns_locks || solver->options->records_accesses);
 }
 
+static void end_set_up(struct solver *solver, struct state *state, term object)
+{
+    list_remove_if(solver->arena, &state->owned, owned,
+                   owned->status == OWNED_LOCK && term_object(owned->subject) == object);
+}
+
 static void publish_object(struct solver *solver, struct state *state, term object,
                            enum ownership status, site_id site)
 {
@@ -81,8 +87,7 @@ static void publish_object(struct solver *solver, struct state *state, term obje
         solver, state,
         (struct owned){
             .subject = object, .status = status, .holder = old ? old->holder : NULL, .site = site});
-    list_remove_if(solver->arena, &state->owned, owned,
-                   owned->status == OWNED_LOCK && term_object(owned->subject) == object);
+    end_set_up(solver, state, object);
     for (uint32_t i = 0; i < state->owned.count; i++) {
         const struct owned *held = &state->owned.at[i];
         if (held->holder == object && held->status == OWNED_PRIVATE) {
@@ -100,6 +105,9 @@ void publish(struct solver *solver, struct state *state, term pointer, term dest
     term holder = destination ? term_object(destination) : NULL;
     if (holder == object)
         return;
+    /* A global that is being set up is followed no further than this. */
+    if (object->kind == TERM_GLOBAL)
+        end_set_up(solver, state, object);
     const struct owned *old = find_owned(state, object);
     if (!holder || !is_private(state, holder)) {
         bool is_fresh = old && old->status == OWNED_PRIVATE && old->is_allocated;

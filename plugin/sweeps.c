@@ -43,6 +43,11 @@ static bool find_bound(const struct solver *solver, uint32_t var, uint32_t loop,
                        struct induction *induction, int64_t *offset)
 {
     const struct ir_block *header = &solver->body->blocks.at[loop];
+    /* A test at the bottom comes after one round more. */
+    const struct ir_block *latch = &solver->body->blocks.at[solver->flow.blocks[loop].loop_end];
+    bool is_tested_last = latch->edges.count == 2;
+    if (is_tested_last)
+        header = latch;
     if (!header->value || header->edges.count != 2)
         return false;
     const struct ir_edge *stays =
@@ -57,6 +62,7 @@ static bool find_bound(const struct solver *solver, uint32_t var, uint32_t loop,
     if (!is_left && !is_near(term_value(test->right), var, offset))
         return false;
     induction->bound = is_left ? test->right : test->left;
+    *offset -= is_tested_last * induction->step;
     induction->includes_bound = test->number != OP_EQUAL && !truth;
     return test->number == OP_EQUAL ? !truth : (is_left == truth) == (induction->step > 0);
 }
@@ -101,6 +107,11 @@ bool sweep_ordering(const struct solver *solver, const struct sweep *sweep,
     term all = term_bare(sweep->hold.lock), one = term_bare(sweep->example);
     while (all->kind == one->kind && all->left && all->kind != TERM_VAR &&
            !(all->kind == TERM_INDEX && all->right->kind == TERM_EACH)) {
+        all = term_bare(all->left);
+        one = term_bare(one->left);
+    }
+    /* Of nested loops, the outer one orders. */
+    while (all->kind == TERM_INDEX && one->kind == TERM_INDEX && one->right->kind == TERM_EACH) {
         all = term_bare(all->left);
         one = term_bare(one->left);
     }
@@ -173,10 +184,13 @@ term generalize(struct solver *solver, struct state *state, term shape, uint32_t
 
 void note_sweep(struct solver *solver, struct sweep sweep)
 {
-    list_each (old, solver->sweeps)
+    list_each (old, solver->sweeps) {
+        /* An outer loop takes over what an inner one swept. */
+        old->is_accounted |= old->hold.lock == sweep.example;
         if (old->kind == sweep.kind && old->loop == sweep.loop &&
             term_same(old->hold.lock, sweep.hold.lock))
             return;
+    }
     solver->fuel -= solver->sweeps.count;
     list_push(solver->arena, &solver->sweeps, sweep);
 }
@@ -317,9 +331,14 @@ void leave_loop(struct solver *solver, struct state *state, uint32_t loop)
         if (!sweep.is_known || sweep.loop != loop)
             continue;
         int index = find_swept(state, sweep.hold.lock);
-        if (sweep.kind == SWEEP_TAKES && index >= 0)
+        if (sweep.kind == SWEEP_TAKES && index >= 0) {
             leave_taking(solver, state, (uint32_t)index, is_complete);
-        else if (sweep.kind == SWEEP_DRAINS && index >= 0)
+            /* The last round's lock is one of the range. */
+            list_remove_if(solver->arena, &state->holds, hold,
+                           is_complete && hold->site == sweep.hold.site &&
+                               !(hold->lock->traits & HAS_EACH) &&
+                               varies_in(solver, hold->lock, loop));
+        } else if (sweep.kind == SWEEP_DRAINS && index >= 0)
             leave_releasing(solver, state, (uint32_t)index, &sweep.hold, is_complete);
         else if (sweep.kind == SWEEP_JOINS && is_complete)
             join_every_thread(solver, state, sweep.hold.lock);

@@ -207,3 +207,39 @@ void one_skipped(struct bank *b)
         unlock(&b->fixed[i].mu);
     }
 }
+
+struct account row[4], grid[2][3];
+
+void tested_last(void)
+{
+    int i = 0;
+    do
+        lock(&row[i].mu);
+    while (++i < 4);
+    row[3].balance = 1;
+    for (i = 0; i < 4; i++)
+        unlock(&row[i].mu);
+}
+
+void tested_last_one_short(void)
+{
+    int i = 0;
+    do
+        lock(&row[i].mu);
+    while (++i < 3);
+    row[3].balance = 1; /* { dg-error "racetype-unguarded" } */
+    for (i = 0; i < 3; i++)
+        unlock(&row[i].mu);
+}
+
+void in_two_dimensions(void)
+{
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 3; j++)
+            lock(&grid[i][j].mu);
+    grid[1][2].balance = 0;
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 3; j++)
+            unlock(&grid[i][j].mu);
+    grid[1][2].balance = 0; /* { dg-error "racetype-unguarded" } */
+}

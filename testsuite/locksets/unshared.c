@@ -551,3 +551,41 @@ void enrolled_into_local(void)
     enrol_into(&a);
     a->balance = 1; /* { dg-error "racetype-unguarded" } */
 }
+
+void global_set_up_and_stored(struct account **slot)
+{
+    static struct account one;
+    pthread_mutex_init(&one.mu, NULL);
+    one.balance = 1;
+    *slot = &one;
+    one.balance = 2; /* { dg-error "racetype-unguarded" } */
+}
+
+void each_element_to_its_thread(pthread_t *threads)
+{
+    struct account accounts[4];
+    for (int i = 0; i < 4; i++) {
+        accounts[i].balance = i;
+        pthread_create(&threads[i], NULL, worker, &accounts[i]);
+    }
+    accounts[0].balance = 0; /* { dg-error "racetype-unguarded" } */
+}
+
+void element_used_once_given(pthread_t *threads, int count)
+{
+    struct account *accounts = calloc(count, sizeof *accounts);
+    for (int i = 0; i < count; i++) {
+        accounts[i].balance = i;
+        pthread_create(&threads[i], NULL, worker, accounts + i);
+        accounts[i].balance++; /* { dg-error "racetype-unguarded" } */
+    }
+}
+
+void earlier_element_used(pthread_t *threads)
+{
+    struct account accounts[4];
+    for (int i = 1; i < 4; i++) {
+        accounts[i - 1].balance = i; /* { dg-error "racetype-unguarded" } */
+        pthread_create(&threads[i], NULL, worker, &accounts[i]);
+    }
+}

@@ -1,0 +1,90 @@
+/* Faults that a function's outline does not show, each behind functions that look harmless. */
+#include "common.h"
+
+struct client {
+    struct account *owner, *other;
+};
+
+static void set_owner(struct client *c, struct account *to)
+{
+    c->owner = to;
+}
+
+static void hand_over(struct client *c, struct account *to)
+{
+    set_owner(c, to);
+}
+
+static void set_other(struct client *c, struct account *to)
+{
+    c->other = to;
+}
+
+void lock_moved_two_calls_down(struct client *c, struct account *to)
+{
+    lock(&c->owner->mu);
+    hand_over(c, to);
+    unlock(&c->owner->mu); /* { dg-error "racetype-not-held" } */
+}
+
+void another_pointer_moved(struct client *c, struct account *to)
+{
+    lock(&c->owner->mu);
+    set_other(c, to);
+    unlock(&c->owner->mu);
+}
+
+static void clear(void *bytes, size_t size)
+{
+    memset(bytes, 0, size);
+}
+
+static void clear_again(void *bytes, size_t size)
+{
+    clear(bytes, size);
+}
+
+void cleared_two_calls_down(struct account *a)
+{
+    clear_again(a, sizeof *a); /* { dg-error "racetype-unguarded" } */
+}
+
+static const char *rest_of(const char *text)
+{
+    return text + 1;
+}
+
+void interior_pointer_outlives_hold(struct account *a)
+{
+    lock(&a->mu);
+    const char *rest = rest_of(a->name);
+    puts(rest);
+    unlock(&a->mu);
+    puts(rest); /* { dg-error "racetype-unguarded" } */
+}
+
+void address_is_only_printed(struct account *a)
+{
+    printf("%p\n", (void *)&a->balance);
+    printf("%s\n", a->name); /* { dg-error "racetype-unguarded" } */
+}
+
+void unchecked_arguments(struct account *a)
+{
+    printf("%d %d\n", RT_UNCHECKED(a->balance), RT_UNCHECKED(total));
+    printf("%s\n", RT_UNCHECKED(a->name));
+    puts(RT_UNCHECKED(a->name));
+    printf("%d %d\n", RT_UNCHECKED(total), a->balance); /* { dg-error "racetype-unguarded" } */
+}
+
+void same_float_test(double load)
+{
+    if (load > 0.5)
+        lock(&big);
+    if (load > 0.5)
+        total++;
+    if (load > 0.25)
+        total--; /* { dg-error "racetype-unguarded" } */
+    if (load > 0.5)
+        unlock(&big);
+}
