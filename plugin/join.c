@@ -224,6 +224,22 @@ static bool survives_alone(const struct owned *owned)
            (owned->status == OWNED_PRIVATE && owned->subject->kind == TERM_LOCAL);
 }
 
+/* Both have given the object away, at least in part. */
+static void merge_elements(struct merger *merger, const struct owned *old,
+                           const struct owned *other)
+{
+    bool is_worse = other->status > old->status ||
+                    (other->status == old->status && other->holder && !old->holder);
+    struct owned merged = is_worse ? *other : *old;
+    merged.element = old->element == other->element ? old->element : NULL;
+    merged.element_is_given = old->element_is_given || other->element_is_given;
+    if (!is_worse && merged.element == old->element &&
+        (!merged.element || merged.element_is_given == old->element_is_given))
+        return;
+    set_ownership(merger->solver, merger->into, merged);
+    merger->changed = true;
+}
+
 static void merge_ownership(struct merger *merger)
 {
     struct solver *solver = merger->solver;
@@ -236,6 +252,10 @@ static void merge_ownership(struct merger *merger)
     merger->changed |= into->owned.count != before;
     list_each (owned, from->owned) {
         const struct owned *old = find_counterpart(into, owned);
+        if (old && old->status > OWNED_LOCK && owned->status > OWNED_LOCK) {
+            merge_elements(merger, old, owned);
+            continue;
+        }
         if (old ? old->status > owned->status ||
                       (old->status == owned->status && (old->holder || !owned->holder))
                 : !survives_alone(owned) || (into->is_done && into->owned.count >= MOST_OWNED))

@@ -124,6 +124,13 @@ static void rename_objects(struct round *round, struct state *state)
     struct solver *solver = round->solver;
     for (uint32_t i = state->owned.count; i-- > 0;) {
         struct owned owned = state->owned.at[i];
+        /* The same words now mean the next element. */
+        if (owned.element && varies_in(solver, owned.element, round->loop)) {
+            owned.element =
+                steps_through(solver, owned.element, round->loop) ? owned.element : NULL;
+            owned.element_is_given = false;
+            *list_edit(solver->arena, &state->owned, i) = owned;
+        }
         term subject = renamed(round, owned.subject);
         if (!subject && owned.lock && !owned.is_dying &&
             (subject = generalize(solver, state, owned.lock, round->loop, false))->traits &

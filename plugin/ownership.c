@@ -19,6 +19,18 @@ const struct owned *find_owned(const struct state *state, term subject)
     return NULL;
 }
 
+/* The value of `&array[counter]` in ADDRESS, or null. */
+static term element_of(term address)
+{
+    term element = NULL;
+    for (;
+         address->kind == TERM_NAMED || address->kind == TERM_FIELD || address->kind == TERM_INDEX;
+         address = address->left)
+        if (address->kind == TERM_INDEX)
+            element = term_value(address->right)->kind == TERM_VAR ? address : NULL;
+    return element ? term_value(element) : NULL;
+}
+
 bool is_private(const struct state *state, term address)
 {
     term object = term_object(address);
@@ -30,6 +42,8 @@ bool is_private(const struct state *state, term address)
             return object->decl->is_thread_local;
         return object->kind == TERM_LOCAL && !state->forgot_locals;
     }
+    if (owned->element && !owned->element_is_given && element_of(address) == owned->element)
+        return true;
     return owned->status == OWNED_PRIVATE ||
            (owned->status == OWNED_GIVEN && !is_given_to_running_thread(state, object));
 }
@@ -98,6 +112,17 @@ static void publish_object(struct solver *solver, struct state *state, term obje
     }
 }
 
+static void note_element(struct solver *solver, struct state *state, term object, term element)
+{
+    const struct owned *owned = find_owned(state, object);
+    if (!owned || owned->status <= OWNED_LOCK || (!element && !owned->element))
+        return;
+    struct owned noted = *owned;
+    noted.element = element;
+    noted.element_is_given = true;
+    set_ownership(solver, state, noted);
+}
+
 void publish(struct solver *solver, struct state *state, term pointer, term destination,
              enum ownership status, site_id site)
 {
@@ -111,7 +136,11 @@ void publish(struct solver *solver, struct state *state, term pointer, term dest
     const struct owned *old = find_owned(state, object);
     if (!holder || !is_private(state, holder)) {
         bool is_fresh = old && old->status == OWNED_PRIVATE && old->is_allocated;
+        /* Strict mode does not trust a thread to keep to its own element. */
+        term element =
+            !solver->options->strict && is_private(state, pointer) ? element_of(pointer) : NULL;
         publish_object(solver, state, object, status, site);
+        note_element(solver, state, object, element);
         if (is_fresh && holder && holder->kind == TERM_PARAM &&
             term_bare(destination)->kind == TERM_PARAM)
             set_ownership(solver, state,

@@ -321,6 +321,8 @@ bool sweep_ordering(const struct solver *solver, const struct sweep *sweep,
 void note_sweep(struct solver *solver, struct sweep sweep);
 /* Notes that the loop we are in does this to each lock or handle like SUBJECT. */
 void note_drain(struct solver *solver, struct state *state, enum sweep_kind kind, term subject);
+/* Whether the value ELEMENT is another element of one array in each round of LOOP. */
+bool steps_through(const struct solver *solver, term element, uint32_t loop);
 bool loop_sweeps(const struct solver *solver, uint32_t loop);
 /* STATE leaves LOOP by its test, so a counter that goes in ones has just reached its bound. */
 void end_count(struct solver *solver, struct state *state, uint32_t loop);

@@ -70,7 +70,11 @@ struct owned {
     bool is_dying;       /* Its lock has been destroyed, so nobody will keep it. */
     bool is_in_sight;    /* A thread that is started could find it, though none is using it yet. */
     term lock;           /* The shape of an OWNED_LOCK. */
-    term holder;         /* A private object in which a pointer to it is kept, or null. */
+    /* A loop that hands out an array one element a round: the element that it has just given, or
+     * the one that it is yet to give. */
+    term element;
+    bool element_is_given;
+    term holder; /* A private object in which a pointer to it is kept, or null. */
     site_id site;
 };
 

@@ -148,6 +148,20 @@ void end_count(struct solver *solver, struct state *state, uint32_t loop)
     }
 }
 
+bool steps_through(const struct solver *solver, term element, uint32_t loop)
+{
+    if (term_is_operator(element, OP_ADD) && element->right->kind == TERM_CONSTANT)
+        element = element->left;
+    term counter = term_is_operator(element, OP_ADD) ? element->right : element;
+    if (term_is_operator(counter, OP_MULTIPLY))
+        counter = counter->left;
+    struct induction induction = {0};
+    if (counter->kind == TERM_VAR && !counter->left &&
+        block_of_var(solver, counter->number) == loop)
+        find_start_and_step(solver, counter->number, loop, &induction);
+    return induction.step;
+}
+
 struct generalization {
     struct solver *solver;
     struct state *state;

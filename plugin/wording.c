@@ -54,7 +54,12 @@ struct finding *report(struct solver *solver, enum tag tag, site_id site, const 
 
 static const char *name_of(const struct ir_decl *callee)
 {
-    return callee ? text_format("'%s'", callee->name) : "a function pointer";
+    static const char prefix[] = "__builtin_"; /* The front end turns some calls into others. */
+    if (!callee)
+        return "a function pointer";
+    return text_format("'%s'",
+                       callee->name +
+                           (strncmp(callee->name, prefix, strlen(prefix)) ? 0 : strlen(prefix)));
 }
 
 void tell_hold(struct finding *finding, const struct hold *hold, const char *verb)

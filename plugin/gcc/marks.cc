@@ -1,6 +1,7 @@
 /* Where RT_UNCHECKED and RT_REBIND stand. They leave the expression alone, so it is found by its
    location: one that came out of that macro, or in preprocessed text one between the two pragmas.
-   A bare variable has no location in C, and is found by its name and line. */
+   A bare variable has no location in C, and an argument is given that of its call; those are found
+   by name and line. */
 #include "adapter.h"
 
 struct mark {
@@ -89,6 +90,8 @@ static int line_of(location_t location)
     return expand_location(location).line;
 }
 
+enum { ONE_LINE_OFF = 3 };
+
 /* How badly INSN fits as the use of a variable that MARK wraps; smaller is better. */
 static int misfit(const ir_insn &insn, const mark &wrapping)
 {
@@ -96,25 +99,46 @@ static int misfit(const ir_insn &insn, const mark &wrapping)
         finish = line_of(get_finish(insn.site));
     if (start > line)
         return INT_MAX;
-    return 2 * (finish >= line ? 0 : line - finish) + !insn.is_unchecked;
+    bool is_spelt_alike =
+        insn.address->kind == TERM_GLOBAL || strstr(wrapping.text, spell_object(insn.address));
+    return ONE_LINE_OFF * (finish >= line ? 0 : line - finish) + !insn.is_unchecked +
+           !is_spelt_alike;
 }
 
 static void claim_use(const vec<ir_insn *> &uses, hash_set<ir_insn *> *claimed,
-                      const mark &wrapping, const char *name, size_t length)
+                      const mark &wrapping, const char *name, size_t length, bool is_member)
 {
+
     ir_insn *best = nullptr;
     for (ir_insn *use : uses) {
-        const char *variable = use->address->decl->name;
-        if (strncmp(variable, name, length) == 0 && !variable[length] && !claimed->contains(use) &&
-            misfit(*use, wrapping) < (best ? misfit(*best, wrapping) : 4))
+        const ir_decl *used = term_decl(use->address);
+        if ((used->kind == IR_FIELD) == is_member && strncmp(used->name, name, length) == 0 &&
+            !used->name[length] && !claimed->contains(use) &&
+            misfit(*use, wrapping) < (best ? misfit(*best, wrapping) : 2 * ONE_LINE_OFF))
             best = use;
     }
     /* In `RT_UNCHECKED (n)++`, one mention is a read and a write. */
     for (ir_insn *use : uses)
         if (best && (use == best || (use->opcode == IR_WRITE && use->site == best->site &&
-                                     use->address->decl == best->address->decl))) {
+                                     term_same(use->address, best->address)))) {
             use->is_unchecked = true;
             claimed->add(use);
+        }
+}
+
+/* In `f (RT_UNCHECKED (s->text))` the access is F's, so the pointer is made one of unknown origin.
+ */
+static void hide_argument(const vec<ir_insn *> &uses, const mark &wrapping)
+{
+    const char *text = wrapping.text + (*wrapping.text == '&');
+    for (ir_insn *use : uses)
+        for (uint32_t i = 0; use->opcode == IR_CALL && i < use->arguments.count; i++) {
+            term &argument = use->arguments.at[i];
+            if (argument && term_decl(argument) && misfit(*use, wrapping) < ONE_LINE_OFF &&
+                strcmp(spell_object(argument), text) == 0) {
+                argument = term_var(use->var, term_constant(i + 1));
+                return;
+            }
         }
 }
 
@@ -156,14 +180,21 @@ void mark_bare_variables(tree function, ir_body *body)
     if (first < last)
         list_each (block, body->blocks)
             list_each (insn, block->insns)
-                if (insn->opcode <= IR_WRITE && insn->address->kind == TERM_GLOBAL &&
-                    insn->address->decl->name)
+                if (insn->opcode <= IR_CALL && term_decl(insn->address) &&
+                    term_decl(insn->address)->name)
                     uses.safe_push(insn);
-    for (unsigned i = first; i < last; i++)
-        for (const char *at = marks[i].text; *at && marks[i].kind == MARK_UNCHECKED;) {
+    for (unsigned i = first; i < last; i++) {
+        if (marks[i].kind != MARK_UNCHECKED)
+            continue;
+        hide_argument(uses, marks[i]);
+        for (const char *at = marks[i].text; *at;) {
             size_t length = identifier_length(at);
-            if (length && (at == marks[i].text || (at[-1] != '.' && at[-1] != '>')))
-                claim_use(uses, &claimed, marks[i], at, length);
+            bool is_member =
+                at > marks[i].text &&
+                (at[-1] == '.' || (at[-1] == '>' && at - 1 > marks[i].text && at[-2] == '-'));
+            if (length)
+                claim_use(uses, &claimed, marks[i], at, length, is_member);
             at += length ? length : 1;
         }
+    }
 }

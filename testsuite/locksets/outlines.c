@@ -88,3 +88,15 @@ void same_float_test(double load)
     if (load > 0.5)
         unlock(&big);
 }
+
+int peek(struct account *a) RT_REQUIRES(a->mu);
+
+void unchecked_beside_locked(struct account *a, struct account *b)
+{
+    lock(&b->mu);
+    printf("%d %d\n", RT_UNCHECKED(a->balance), b->balance);
+    printf("%d %d\n", b->balance, RT_UNCHECKED(a->balance));
+    printf("%d\n", RT_UNCHECKED(peek(a)));
+    printf("%d %d\n", RT_UNCHECKED(b->balance), a->balance); /* { dg-error "racetype-unguarded" } */
+    unlock(&b->mu);
+}
