@@ -24,7 +24,7 @@ LIBS = -l:libiberty.a -ldw -lelf -ljansson
 say = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $(1) $@';)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
-CORE = $(call objects,base/*.c ir/*.c plugin/*.c program/*.c program/races/*.c)
+CORE = $(call objects,base/*.c ir/*.c plugin/*.c plugin/*/*.c program/*.c program/*/*.c)
 ADAPTER = $(call objects,plugin/gcc/*.cc)
 TOOL = $(call objects,tool/*.c tool/run/*.c)
 RUNTIME = $(call objects,runtime/*.c)

@@ -4,7 +4,7 @@
    Bodies are in SSA form, with pure computation folded into terms, so the only instructions left
    are the ones that touch memory or call. All of it lives in the lasting arena.
 
-   What the host fills in is also stored in recordings: see program/recording_write.c. */
+   What the host fills in is also stored in recordings: see program/store/recording_write.c. */
 #ifndef RACETYPE_IR_H
 #define RACETYPE_IR_H
 
@@ -306,7 +306,7 @@ struct setting {
 };
 typedef LIST(struct setting) setting_list;
 
-/* How closely the checker looks: see plugin/detail.c. */
+/* How closely the checker looks: see plugin/solver/detail.c. */
 enum detail {
     DETAIL_NONE,
     DETAIL_OUTLINE,

@@ -1,7 +1,7 @@
 /* The checker's table of contents: read the annotations, solve the functions callees first, and
    then blame the functions whose addresses went where their needs are not met. */
 #include "schedule.h"
-#include "typing.h"
+#include "typing/typing.h"
 
 static void recognize(struct ir_function *function)
 {

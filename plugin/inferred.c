@@ -1,6 +1,6 @@
 /* From a function's inferred effects back to the clauses of a contract: the inverse of contract.c.
    Effects say more than clauses can, so this keeps what a caller in another file has to know. */
-#include "solver.h"
+#include "solver/solver.h"
 
 static struct clause *find_clause(struct contract *contract, enum clause_kind kind, term subject)
 {

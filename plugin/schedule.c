@@ -1,7 +1,7 @@
 /* The order in which functions are solved: callees first, those that call each other together, and
    any of them again when a caller needs it in more detail. */
 #include "schedule.h"
-#include "typing.h"
+#include "typing/typing.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 #ifndef RACETYPE_SCHEDULE_H
 #define RACETYPE_SCHEDULE_H
 
-#include "solver.h"
+#include "solver/solver.h"
 
 struct checker {
     struct ir_unit *unit;

@@ -1,7 +1,7 @@
 /* Collecting the reads and writes that could race, by the object that they touch. Left out are
    those of private, unshared and annotated data, those made while there is one thread, and all but
    one of those that are alike in everything that decides a race. */
-#include "../../plugin/annotation.h"
+#include "../../plugin/annotations/annotation.h"
 #include "races.h"
 
 #include <libiberty/hashtab.h>

@@ -2,7 +2,7 @@
 #ifndef RACETYPE_INSTANCES_H
 #define RACETYPE_INSTANCES_H
 
-#include "../calls.h"
+#include "../calls/calls.h"
 #include "aliases.h"
 #include "library.h"
 

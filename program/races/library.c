@@ -1,7 +1,7 @@
 /* Library functions that move pointers or order threads. What they read and write is the checker's
    business, and is in the steps already. */
 #include "library.h"
-#include "../../plugin/known.h"
+#include "../../plugin/annotations/known.h"
 
 #include <fnmatch.h>
 #include <string.h>

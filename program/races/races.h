@@ -2,7 +2,7 @@
 #ifndef RACETYPE_RACES_H
 #define RACETYPE_RACES_H
 
-#include "../threads.h"
+#include "../calls/threads.h"
 #include "program.h"
 #include "signals.h"
 

@@ -1,6 +1,6 @@
 /* Wording a race: the access to mend, the other one, their threads and their locks. */
-#include "../classes.h"
-#include "../evidence.h"
+#include "../calls/classes.h"
+#include "../infer/evidence.h"
 #include "races.h"
 
 #include <string.h>

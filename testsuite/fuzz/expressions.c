@@ -2,7 +2,7 @@
 
    Each round writes a valid lock of `struct node *f(struct node *p, long i)`. It must parse, and so
    must its spelling, to the same lock. The text is then damaged, and must only be read safely. */
-#include "../../plugin/expression.h"
+#include "../../plugin/annotations/expression.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Damages a summary in many ways, mends its checksum so that the damage is read, and runs the
    passes on whatever is accepted. Usage: fuzz SEED ROUNDS SUMMARY */
-#include "../../program/format.h"
+#include "../../program/store/format.h"
 #include "program.h"
 
 #include <libiberty/libiberty.h>

@@ -1,0 +1,210 @@
+/* Records the function's summary while it is solved. Paths that reach an instruction with the same
+   locks and operands share a step, which keeps what is true of them all. */
+#include "../solver/solver.h"
+
+enum { MOST_ALIKE_STEPS = 64 };
+
+static bool is_same_step(const struct step *old, const struct step *step, const struct state *state,
+                         term skipped)
+{
+    if (old->kind != step->kind || old->mode != step->mode || old->started != step->started ||
+        old->is_private != step->is_private || !same_or_absent(old->target, step->target) ||
+        old->arguments.count != step->arguments.count ||
+        old->released.count != step->released.count)
+        return false;
+    for (uint32_t i = 0; i < step->arguments.count; i++)
+        if (!same_or_absent(old->arguments.at[i], step->arguments.at[i]))
+            return false;
+    uint32_t count = 0;
+    list_each (hold, state->holds) {
+        if (skipped && term_same(hold->lock, skipped))
+            continue;
+        const struct held_lock *held = count < old->held.count ? &old->held.at[count++] : NULL;
+        if (!held || held->mode != hold->mode || !term_same(held->lock, hold->lock))
+            return false;
+    }
+    return count == old->held.count;
+}
+
+static void add_running(struct step *step, const struct state *state)
+{
+    list_each (thread, state->threads) {
+        bool is_new = true;
+        list_each (position, step->running)
+            is_new &= *position != thread->position;
+        if (is_new)
+            list_push(lasting(), &step->running, thread->position);
+    }
+}
+
+static void fill(const struct solver *solver, const struct state *state, struct step *step,
+                 term skipped)
+{
+    const struct block_flow *block = &solver->flow.blocks[solver->block];
+    step->insn = solver->insn;
+    step->position = solver->position;
+    step->in_loop = block->loop != 0;
+    step->loop_start =
+        block->loop ? solver->flow.blocks[block->outermost].position : step->position;
+    step->is_unchecked = solver->insn && solver->insn->is_unchecked;
+    const struct ir_block *code = &solver->body->blocks.at[solver->block];
+    step->is_callback = step->kind == STEP_CALL && step->target != solver->insn->address &&
+                        term_function(step->target);
+    step->is_fatal = step->kind == STEP_CALL && !code->returns && !code->edges.count &&
+                     step->position + 1 == block->position + code->insns.count;
+    if (!solver->insn || step->arguments.at != solver->insn->arguments.at)
+        list_keep(&step->arguments);
+    list_each (hold, state->holds)
+        if (!skipped || !term_same(hold->lock, skipped))
+            list_push(lasting(), &step->held,
+                      {hold->lock, hold->mode, hold->site, hold->from_caller});
+    list_keep(&step->released);
+    note_conditions(solver, state, step);
+    add_running(step, state);
+}
+
+/* The caller's locks that may not be held by now: those that an inferred contract gives up, those
+   that a declared one has lent, and whatever an unchecked body has dropped. */
+static term_list released_locks(struct solver *solver, const struct state *state, term awaited)
+{
+    term_list released = {0};
+    if (awaited)
+        list_push(solver->arena, &released, awaited);
+    list_each (hold, state->released)
+        list_push(solver->arena, &released, hold->lock);
+    if (!solver->contract)
+        return released;
+    list_each (clause, solver->contract->clauses)
+        if ((clause->kind == CLAUSE_REQUIRES || clause->kind == CLAUSE_RELEASES) &&
+            find_hold(NULL, state->holds, clause->subject) < 0)
+            list_push(solver->arena, &released, clause->subject);
+    list_each (lapse, state->lapses)
+        if (solver->contract->no_analysis && lapse->lock && is_nameable(lapse->lock))
+            list_push(solver->arena, &released, lapse->lock);
+    return released;
+}
+
+static uint32_t published_params(const struct state *state)
+{
+    uint32_t bits = 0;
+    list_each (owned, state->owned)
+        if (owned->subject->kind == TERM_PARAM && owned->subject->number < 32 &&
+            owned->status > OWNED_LENT)
+            bits |= UINT32_C(1) << owned->subject->number;
+    return bits;
+}
+
+static void record(struct solver *solver, struct state *state, struct step *step, term skipped)
+{
+    struct routine_summary *summary = solver->summary;
+    if (state->doubt == DOUBT_UNNOTICED)
+        return;
+    if (!solver->steps_at)
+        solver->steps_at = NEW_ARRAY(solver->arena, index_list, solver->flow.size + 1);
+    index_list *alike = &solver->steps_at[solver->position];
+    solver->fuel -= alike->count / MOST_ALIKE_STEPS;
+    step->released = released_locks(solver, state, skipped);
+    if (solver->options->records_accesses)
+        step->published_params = published_params(state);
+    list_each (index, *alike) {
+        struct step *old = &summary->steps.at[*index];
+        if (!is_same_step(old, step, state, skipped))
+            continue;
+        weaken_conditions(state, old);
+        old->published_params |= step->published_params;
+        old->private_arguments &= step->private_arguments;
+        add_running(old, state);
+        return;
+    }
+    fill(solver, state, step, skipped);
+    list_push(solver->arena, alike, summary->steps.count);
+    list_push(solver->arena, &summary->steps, *step);
+}
+
+void record_step(struct solver *solver, struct state *state, struct step step)
+{
+    record(solver, state, &step, NULL);
+}
+
+static void record_lock_event(struct solver *solver, struct state *state, const struct call *call,
+                              const struct event *event)
+{
+    bool waits = event->kind == EVENT_NEED && event->purpose == FOR_WAIT;
+    bool blocks = waits || (event->kind == EVENT_TAKE && event->purpose != FOR_TRY);
+    if (!blocks && (event->kind != EVENT_EXCLUDE || event->purpose == FOR_DESTROY))
+        return;
+    list_each (fact, event->conditions)
+        if (!facts_allow(state, import_term(call, state, fact->value), fact->range))
+            return;
+    struct step step = {.kind = blocks ? STEP_BLOCK : STEP_EXCLUDE,
+                        .mode = waits ? MODE_EXCLUSIVE : event->mode,
+                        .site = call->site,
+                        .target = import_term(call, state, event->subject)};
+    /* Nobody else can have the lock of an object that has only just been made. */
+    if (term_object(step.target)->kind != TERM_VAR || !is_private(state, step.target))
+        record(solver, state, &step, waits ? step.target : NULL);
+}
+
+static uint32_t private_arguments(const struct solver *solver, const struct state *state,
+                                  term_list arguments)
+{
+    uint32_t bits = 0;
+    for (uint32_t i = 0; solver->options->records_accesses && i < arguments.count && i < 32; i++)
+        bits |= (uint32_t)(arguments.at[i] && is_private(state, arguments.at[i])) << i;
+    return bits;
+}
+
+void record_plain_call(struct solver *solver, struct state *state, const struct call *call)
+{
+    if (!solver->options->records_accesses && call->routine &&
+        (call->routine->function->is_builtin || does_nothing(call->routine->function)))
+        return;
+    record_step(
+        solver, state,
+        (struct step){.kind = STEP_CALL,
+                      .site = call->site,
+                      .target = call->callee,
+                      .arguments = call->arguments,
+                      .private_arguments = private_arguments(solver, state, call->arguments),
+                      .result = call->var});
+}
+
+void record_call(struct solver *solver, struct state *state, const struct call *call,
+                 const struct effects *effects)
+{
+    const struct known_function *known = call->routine ? call->routine->function->known : NULL;
+    /* A lock call with a deadline gives up, as a try does. */
+    list_each (event, effects->events)
+        if (!(*event)->function && !(known && known->role == KNOWN_TIMED_0))
+            record_lock_event(solver, state, call, *event);
+    if (known && known->role == KNOWN_END_THREAD)
+        record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
+    if (known && !solver->options->records_accesses)
+        return;
+    record_plain_call(solver, state, call);
+}
+
+void record_store(struct solver *solver, struct state *state, term address, term value)
+{
+    struct ir_type *type = solver->insn->type ? type_target(solver->insn->type) : NULL;
+    if (solver->options->records_accesses || term_function(value) ||
+        (type && (type->kind == IR_FUNCTION || type_is_lock(type))))
+        record_step(solver, state,
+                    (struct step){.kind = STEP_STORE,
+                                  .site = solver->insn->site,
+                                  .target = address,
+                                  .arguments = {&value, 1, 0}});
+}
+
+void record_access(struct solver *solver, struct state *state, const struct event *touch)
+{
+    if (solver->options->records_accesses)
+        record_step(solver, state,
+                    (struct step){.kind = touch->purpose == FOR_WRITE ? STEP_WRITE : STEP_READ,
+                                  .site = touch->site,
+                                  .target = touch->subject,
+                                  .is_atomic = touch->is_atomic,
+                                  .is_raw = touch->is_raw,
+                                  .size = touch->size < UINT32_MAX ? touch->size : 0,
+                                  .is_private = is_private(state, touch->subject)});
+}

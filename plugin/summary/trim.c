@@ -1,0 +1,202 @@
+/* Dropping from a summary what lock order cannot depend on. What is left is stored in the object,
+   and each byte of it costs the compiler and the assembler time. Callees are trimmed first, so a
+   call of one that does nothing of interest goes, and so does an argument that it ignores. */
+#include "../solver/solver.h"
+
+#include <string.h>
+
+enum { MOST_PARAMS = 32, FEW_STEPS = 6 };
+
+static bool is_function_or_lock(struct ir_type *type)
+{
+    while (type && (type->kind == IR_POINTER || type->kind == IR_ARRAY))
+        type = type_target(type);
+    return type && (type->kind == IR_FUNCTION || is_or_wraps_lock(type));
+}
+
+static bool lies_near_held(const struct step *step, term argument)
+{
+    list_each (held, step->held)
+        if (held->lock->traits & ~HAS_GLOBAL && shares_root(term_value(argument), held->lock))
+            return true;
+    return false;
+}
+
+static bool is_telling_pointer(const struct step *step, term argument, struct ir_type *pointee)
+{
+    term value = term_value(argument);
+    if (value->kind == TERM_CONSTANT || (pointee->kind == IR_SCALAR && !has_lock_within(pointee)))
+        return false;
+    bool is_opaque = pointee->kind == IR_VOID || !pointee->size;
+    if (value->kind == TERM_PARAM || is_function_or_lock(pointee) || lies_near_held(step, argument))
+        return true;
+    if (is_opaque && term_pointee(argument))
+        pointee = term_pointee(argument);
+    return has_lock_within(pointee) || is_function_or_lock(pointee) ||
+           (is_opaque && value->kind == TERM_VAR);
+}
+
+/* A number matters as a flag, an index or a thread's handle. */
+static bool is_telling(const struct step *step, term argument, const struct ir_decl *param)
+{
+    if (!param || term_function(argument))
+        return term_function(argument);
+    if (param->type->kind == IR_POINTER)
+        return is_telling_pointer(step, argument, type_target(param->type));
+    term value = term_value(argument);
+    return value->kind == TERM_CONSTANT || value->kind == TERM_PARAM || step->orderings.count ||
+           lies_near_held(step, argument) || is_thread_handle(param->type);
+}
+
+static void trim_arguments(struct step *step, const struct ir_function *callee)
+{
+    struct ir_type *signature = callee ? callee->decl->type : step->insn->type;
+    bool is_seen = callee && callee->summary && callee->summary->is_trimmed;
+    decl_list params =
+        signature && signature->kind == IR_FUNCTION ? type_members(signature) : (decl_list){0};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < step->arguments.count; i++) {
+        term argument = step->arguments.at[i];
+        bool is_ignored = step->is_fatal ||
+                          (is_seen && i < MOST_PARAMS && !(callee->summary->used_params >> i & 1));
+        if (argument &&
+            (is_ignored ? step->is_fatal && term_function(argument)
+                        : !params.count ||
+                              is_telling(step, argument, i < params.count ? params.at[i] : NULL)))
+            count = i + 1;
+        else if (argument)
+            *list_edit(lasting(), &step->arguments, i) = NULL;
+    }
+    step->arguments.count = count;
+}
+
+bool does_nothing(const struct ir_function *function)
+{
+    return function && function->summary && function->summary->is_trimmed &&
+           !function->summary->steps.count && !function->summary->excludes;
+}
+
+static bool is_needed(const struct ir_function *function, struct step *step)
+{
+    if (step->kind == STEP_RETURN) {
+        struct ir_type *pointee =
+            step->target ? type_target(type_target(function->decl->type)) : NULL;
+        return step->running.count ||
+               (pointee && step->target->traits &&
+                (is_function_or_lock(pointee) || is_function_or_lock(term_pointee(step->target))));
+    }
+    if (step->kind != STEP_CALL)
+        return true;
+    const struct ir_function *callee = term_function(step->target);
+    if (does_nothing(callee))
+        return false;
+    if (step->arguments.count)
+        trim_arguments(step, callee);
+    struct ir_type *result = callee ? type_target(callee->decl->type) : NULL;
+    if (result && result->kind != IR_POINTER && !is_thread_handle(result))
+        step->result = 0;
+    return true;
+}
+
+static bool is_plain_call(const struct step *step)
+{
+    return step->kind == STEP_CALL && step->target->kind == TERM_GLOBAL &&
+           step->target->decl->function && !step->held.count && !step->released.count &&
+           !step->orderings.count && !step->is_unchecked && !step->is_callback;
+}
+
+/* Lets an earlier call of the same function stand for STEP too, as if a loop went round both. */
+static bool repeats(struct step *earlier, const struct step *step)
+{
+    if (earlier->arguments.count != step->arguments.count || earlier->is_fatal != step->is_fatal)
+        return false;
+    struct ir_type *result = type_target(step->target->decl->type);
+    if (step->result && (is_thread_handle(result) || is_function_or_lock(result)))
+        return false;
+    for (uint32_t i = 0; i < step->arguments.count; i++)
+        if (!same_or_absent(earlier->arguments.at[i], step->arguments.at[i]))
+            return false;
+    earlier->in_loop = earlier->is_repeated = true;
+    earlier->loop_start =
+        step->loop_start < earlier->loop_start ? step->loop_start : earlier->loop_start;
+    earlier->position = step->position > earlier->position ? step->position : earlier->position;
+    earlier->preconditions.count = 0;
+    return true;
+}
+
+/* Only there does it matter much in what order calls are made. */
+static bool manages_threads(const struct ir_function *function)
+{
+    list_each (step, function->summary->steps)
+        if (step->running.count || step->kind == STEP_JOIN)
+            return true;
+    return function->summary->steps.count <= FEW_STEPS || strcmp(function->decl->name, "main") == 0;
+}
+
+static uint32_t params_in(term shape)
+{
+    if (!shape || !(shape->traits & HAS_PARAM))
+        return 0;
+    if (shape->kind == TERM_PARAM)
+        return shape->number < MOST_PARAMS ? UINT32_C(1) << shape->number : 0;
+    return params_in(shape->left) | params_in(shape->right);
+}
+
+static uint32_t params_of_step(const struct step *step)
+{
+    uint32_t params = params_in(step->target);
+    list_each (argument, step->arguments)
+        params |= params_in(*argument);
+    list_each (held, step->held)
+        params |= params_in(held->lock);
+    list_each (lock, step->released)
+        params |= params_in(*lock);
+    list_each (known, step->orderings)
+        params |= params_in(known->lesser) | params_in(known->greater);
+    list_each (known, step->preconditions)
+        params |= known->param < MOST_PARAMS ? UINT32_C(1) << known->param : 0;
+    return params;
+}
+
+static void note_uses(struct ir_function *function)
+{
+    struct routine_summary *summary = function->summary;
+    list_each (step, summary->steps)
+        summary->used_params |= params_of_step(step);
+    list_each (merge, summary->merges)
+        list_each (value, merge->values)
+            summary->used_params |= params_in(*value);
+    if (function->decl->contract)
+        list_each (clause, function->decl->contract->clauses) {
+            summary->excludes |= clause->kind == CLAUSE_EXCLUDES;
+            summary->used_params |= params_in(clause->subject);
+        }
+    summary->is_trimmed = true;
+}
+
+void trim_summary(struct arena *scratch, struct ir_function *function)
+{
+    struct routine_summary *summary = function->summary;
+    bool keeps_order = manages_threads(function);
+    struct step *kept = summary->steps.at;
+    list_each (step, summary->steps) {
+        if (!is_needed(function, step))
+            continue;
+        if (!keeps_order && is_plain_call(step)) {
+            struct ir_function *callee = step->target->decl->function;
+            if (callee->last_caller == summary && repeats(callee->last_call, step))
+                continue;
+            callee->last_caller = summary;
+            callee->last_call = kept;
+        }
+        *kept++ = *step;
+    }
+    summary->steps.count = kept - summary->steps.at;
+    list_each (step, summary->steps)
+        if (!keeps_order && (step->bypassed_from || step->is_repeated)) {
+            step->bypassed_from = step->position - 1;
+            step->bypassed_to = step->position + 1;
+        }
+    find_merges(scratch, function);
+    note_uses(function);
+}
