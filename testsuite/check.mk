@@ -35,8 +35,8 @@ kernel: all | $(filter deps,$(MAKECMDGOALS))
 	@$(NEEDS) verify kernel
 	CC='$(CC)' testsuite/stress/kernel $(abspath $(BUILD))/racetype.so $(BUILD)/kernel
 
-lint: | $(filter deps,$(MAKECMDGOALS))
+lint: $(addprefix $(BUILD)/include/racetype/,$(notdir $(HEADERS))) | $(filter deps,$(MAKECMDGOALS))
 	@$(NEEDS) verify build lint
-	@C_OPTIONS='$(C_OPTIONS)' CXX_OPTIONS='$(CXX_OPTIONS)' .ci/lint
+	@C_OPTIONS='$(C_OPTIONS)' CXX_OPTIONS='$(CXX_OPTIONS)' HEADERS='$(BUILD)/include' .ci/lint
 
 .PHONY: check check-all check-sanitized kernel lint

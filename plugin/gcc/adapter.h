@@ -69,8 +69,8 @@ typedef hash_map<gimple *, tree> rebind_map;
 rebind_map *find_rebinds(function *fn);
 
 /* types.cc */
-ir_type *type_of(tree type);
-ir_decl *decl_of(tree decl);
+ir_type *type_of(tree node);
+ir_decl *decl_of(tree node);
 
 /* operands.cc, body.cc */
 class operands
@@ -92,7 +92,7 @@ class operands
     term compute_internal(gcall *call);
     term convert(tree type, tree operand);
     term binary(tree_code code, tree type, tree left, tree right);
-    term mention(tree decl);
+    term mention(tree node);
 
     struct wanted_phi {
         gphi *phi;

@@ -57,12 +57,14 @@ static term returned_lock(struct ir_decl *routine)
 }
 
 /* In a rule, P stands for a pointer to a node, and I for an integer. The first rules are leaves. */
-static const char *const locks[] = {"P->mu", "&P->mu", "(*P).stripes[I]", "P->stripes + (I)",
+static const char *const locks[] = {"P->mu",        "&P->mu", "(*P).stripes[I]", "P->stripes + (I)",
                                     "getter(P, I)", "P[I].mu"};
-static const char *const pointers[] = {"p", "(&root)", "return", "P->next", "((node_t *)P)",
-                                       "((const struct node *)P)", "(&*P)", "(P + (I))"};
-static const char *const integers[] = {"i", "3u", "ONE", "P->key", "(I) % 4", "I + I", "I - I",
-                                       "(I) * 3", "(I) & 0x7", "(I) >> 1", "-(I)", "sizeof *P"};
+static const char *const pointers[] = {"p",       "(&root)",       "return",
+                                       "P->next", "((node_t *)P)", "((const struct node *)P)",
+                                       "(&*P)",   "(P + (I))"};
+static const char *const integers[] = {"i",         "3u",       "ONE",   "P->key",
+                                       "(I) % 4",   "I + I",    "I - I", "(I) * 3",
+                                       "(I) & 0x7", "(I) >> 1", "-(I)",  "sizeof *P"};
 enum { LEAVES = 3 };
 
 static const char *expand(const char *rule, int depth)
@@ -71,8 +73,9 @@ static const char *expand(const char *rule, int depth)
     for (; *rule; rule++) {
         size_t choices = !depth ? LEAVES : *rule == 'P' ? COUNT_OF(pointers) : COUNT_OF(integers);
         if (*rule == 'P' || *rule == 'I')
-            text = text_format("%s%s", text,
-                               expand((*rule == 'P' ? pointers : integers)[rand() % choices], depth - 1));
+            text = text_format(
+                "%s%s", text,
+                expand((*rule == 'P' ? pointers : integers)[rand() % choices], depth - 1));
         else
             text = text_format("%s%c", text, *rule);
     }
@@ -81,10 +84,37 @@ static const char *expand(const char *rule, int depth)
 
 static const char *damage(const char *text)
 {
-    static const char *const scraps[] = {
-        "(", ")", "[", "]", "->", ".", "*", "&", ",", "-", "!", " ", "/ 0", "% -1", "<< 64", "<< -1",
-        "== 1", "&&", "9223372036854775808", "99999999999999999999999", "0x", "struct ", "void ",
-        "sizeof ", "__builtin_offsetof(node_t, ", "getter(", "\xc3\xa9", "\xff", "\\u00e9", "\"", "mux"};
+    static const char *const scraps[] = {"(",
+                                         ")",
+                                         "[",
+                                         "]",
+                                         "->",
+                                         ".",
+                                         "*",
+                                         "&",
+                                         ",",
+                                         "-",
+                                         "!",
+                                         " ",
+                                         "/ 0",
+                                         "% -1",
+                                         "<< 64",
+                                         "<< -1",
+                                         "== 1",
+                                         "&&",
+                                         "9223372036854775808",
+                                         "99999999999999999999999",
+                                         "0x",
+                                         "struct ",
+                                         "void ",
+                                         "sizeof ",
+                                         "__builtin_offsetof(node_t, ",
+                                         "getter(",
+                                         "\xc3\xa9",
+                                         "\xff",
+                                         "\\u00e9",
+                                         "\"",
+                                         "mux"};
     int length = (int)strlen(text), at = rand() % (length + 1), cut = rand() % 4 ? 0 : rand() % 6;
     const char *scrap = scraps[rand() % COUNT_OF(scraps)];
     for (int doublings = rand() % 50 ? 0 : 10; doublings--;)
@@ -95,7 +125,8 @@ static const char *damage(const char *text)
 /* The text gets an allocation of its own, so that ASan sees a read past its end. */
 static term parse(const char *text)
 {
-    struct scope scope = {.annotation = &annotation, .signature = &signature, .returned_lock = returned_lock};
+    struct scope scope = {
+        .annotation = &annotation, .signature = &signature, .returned_lock = returned_lock};
     operand_list operands = {0};
     char *copy = strdup(text);
     annotation.text = copy;
@@ -128,6 +159,7 @@ int main(int argc, char **argv)
         lock = parse(text);
         accepted += lock && *spell(lock);
     }
-    printf("%d valid; of the damaged, %d accepted and %d refused\n", count, accepted, count - accepted);
+    printf("%d valid; of the damaged, %d accepted and %d refused\n", count, accepted,
+           count - accepted);
     return 0;
 }

@@ -20,7 +20,19 @@ void *malloc(size_t size)
     return block;
 }
 
-void *calloc(size_t count, size_t size) { return malloc(count * size); }
-void *realloc(void *old, size_t size) { return old ? memmove(malloc(size), old, size) : malloc(size); }
-void free(void *block) { (void)block; }
-__attribute__((destructor)) static void tell_calls(void) { printf("%zu calls\n", calls); }
+void *calloc(size_t count, size_t size)
+{
+    return malloc(count * size);
+}
+void *realloc(void *old, size_t size)
+{
+    return old ? memmove(malloc(size), old, size) : malloc(size);
+}
+void free(void *block)
+{
+    (void)block;
+}
+__attribute__((destructor)) static void tell_calls(void)
+{
+    printf("%zu calls\n", calls);
+}

@@ -17,16 +17,21 @@
 #define TOUCH(m) (LOCK(m), UNLOCK(m))
 #define NEST(outer, inner) (LOCK(outer), LOCK(inner), UNLOCK(inner), UNLOCK(outer))
 #define MUTEX(name) pthread_mutex_t name = PTHREAD_MUTEX_INITIALIZER
-#define THREAD(name, ...) static void *name(void *arg) { __VA_ARGS__; return arg; }
+#define THREAD(name, ...)                                                                          \
+    static void *name(void *arg)                                                                   \
+    {                                                                                              \
+        __VA_ARGS__;                                                                               \
+        return arg;                                                                                \
+    }
 /* Lets the other threads go first, nearly always, without ordering anything. */
 #define LATER(turn) usleep(15000 * (turn))
 
-#define SCENE(name, expected) \
-    static void name(void); \
-    __attribute__((constructor)) static void add_##name(void) \
-    { \
-        scenes[scene_count++] = (struct scene){#name, expected, name}; \
-    } \
+#define SCENE(name, expected)                                                                      \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void add_##name(void)                                      \
+    {                                                                                              \
+        scenes[scene_count++] = (struct scene){#name, expected, name};                             \
+    }                                                                                              \
     static void name(void)
 
 static struct scene {

@@ -13,11 +13,20 @@ static void *follow(void *number)
     usleep(3000 * (long)number);
     for (const char *step = scripts[(long)number]; *step; step++)
         switch (*step) {
-        case 'A' ... 'D': pthread_mutex_lock(&mutexes[*step - 'A']); break;
-        case 'a' ... 'd': pthread_mutex_unlock(&mutexes[*step - 'a']); break;
-        case 'X' ... 'Y': pthread_rwlock_wrlock(&rwlocks[*step - 'X']); break;
-        case '0' ... '1': pthread_rwlock_rdlock(&rwlocks[*step - '0']); break;
-        default: pthread_rwlock_unlock(&rwlocks[*step - 'x']);
+        case 'A' ... 'D':
+            pthread_mutex_lock(&mutexes[*step - 'A']);
+            break;
+        case 'a' ... 'd':
+            pthread_mutex_unlock(&mutexes[*step - 'a']);
+            break;
+        case 'X' ... 'Y':
+            pthread_rwlock_wrlock(&rwlocks[*step - 'X']);
+            break;
+        case '0' ... '1':
+            pthread_rwlock_rdlock(&rwlocks[*step - '0']);
+            break;
+        default:
+            pthread_rwlock_unlock(&rwlocks[*step - 'x']);
         }
     return NULL;
 }

@@ -95,7 +95,7 @@ static uint32_t try_graph(struct arena *arena)
     uint32_t count = 0, length = 0;
     for (int i = 0; i < EDGES; i++) {
         labels[i] = (struct label){random() % NODES,  random() % NODES,
-                                   random() % 6,      random() & random() & random() & 3,
+                                   random() % 6,      random() % 4 == 0 ? 1 + random() % 3 : 0,
                                    random() % 4 == 0, random() % 4 == 0};
         edges[i] = (struct cycle_edge){labels[i].from, labels[i].to, &labels[i]};
     }
