@@ -178,8 +178,14 @@ void put_decl(struct encoder *encoder, struct ir_decl *decl)
     void **slot = put_reference(encoder, &encoder->decls, decl);
     if (!slot)
         return;
+    /* Many files may have the body of one `extern inline`. Each keeps its own, as of a static. */
+    struct ir_decl stored = *decl;
+    if (!encoder->recording && decl->kind == IR_ROUTINE && decl->function->is_inline_only) {
+        stored.is_public = false;
+        stored.is_defined = true;
+    }
     put_number(encoder, decl->kind);
-    put_flags(encoder, DECL_FLAGS, decl);
+    put_flags(encoder, DECL_FLAGS, &stored);
     put_text(encoder, decl->name);
     if (decl->kind != IR_ROUTINE)
         put_type(encoder, decl->type);
@@ -187,7 +193,7 @@ void put_decl(struct encoder *encoder, struct ir_decl *decl)
         put_type(encoder, decl->parent);
         put_number(encoder, decl->bit_offset);
     }
-    if (encoder->recording || has_stored_site(decl))
+    if (encoder->recording || has_stored_site(&stored))
         put_site(encoder, decl->site);
     if (encoder->recording)
         put_recorded_parts(encoder, decl);
