@@ -15,7 +15,7 @@ else
 # A toolchain with a C library of its own, such as conda's, is pointed at the system's, where
 # libiberty and elfutils are.
 ifneq ($(filter-out /,$(shell $(CC) -print-sysroot 2>/dev/null)),)
-MULTIARCH := $(shell $(CC) -print-multiarch)
+MULTIARCH := $(shell uname -m)-linux-gnu
 SYSTEM_ROOT = --sysroot=/ -idirafter /usr/include/$(MULTIARCH) -B/usr/lib/$(MULTIARCH) \
 	-Wl,-rpath-link,/usr/lib/$(MULTIARCH)
 endif

@@ -257,9 +257,12 @@ static void export_touch(struct solver *solver, struct state *state, const struc
     exported.as_written = touch->subject;
     exported.subject = param;
     /* The fields of a struct that we know have been judged here. */
-    if (!record && touch->is_raw && term_pointee(touch->subject) &&
-        type_is_record(term_pointee(touch->subject)))
-        record = term_pointee(touch->subject);
+    term base = touch->subject;
+    while (term_bare(base)->kind == TERM_INDEX && term_bare(base)->right->kind == TERM_CONSTANT)
+        base = term_bare(base)->left;
+    struct ir_type *known = term_pointee(base);
+    if (!record && touch->is_raw && known && type_is_record(known))
+        record = known;
     if (record || (touch->type && type_is_record(touch->type)) || !touch->is_raw) {
         exported.type = record ? record : touch->type;
         exported.is_raw = false;

@@ -6,10 +6,16 @@
 
 enum { FEWEST_WITNESSES = 2, WITNESSES_PER_EXCEPTION = 2, MOST_KINDS = 32 };
 
+/* Functions are counted, not accesses, which GCC merges at some levels of optimisation. */
+struct tally {
+    const struct ir_function *last;
+    uint32_t functions;
+};
+
 struct habit {
     const struct ir_decl *lock;
     const struct hold *example;
-    uint32_t uses;
+    struct tally tally;
 };
 
 struct field_uses {
@@ -33,6 +39,12 @@ void note_guarded_use(struct solver *solver, struct state *state, const struct e
                               .callers_may_hold_more = solver->infers || is_muted(solver, state)};
     list_keep(&use.holds);
     list_push(lasting(), &verdict->uses, use);
+}
+
+static void count_function(struct tally *tally, const struct guarded_use *use)
+{
+    tally->functions += tally->last != use->function;
+    tally->last = use->function;
 }
 
 static const struct ir_decl *class_of(const struct hold *hold)
@@ -81,21 +93,22 @@ static void count_use(struct arena *arena, struct field_uses *field, const struc
         while (i < field->habits.count && field->habits.at[i].lock != class_of(hold))
             i++;
         if (i == field->habits.count)
-            list_push(arena, &field->habits, {class_of(hold), hold, 0});
-        field->habits.at[i].uses++;
+            list_push(arena, &field->habits, {class_of(hold), hold, {0}});
+        count_function(&field->habits.at[i].tally, use);
     }
 }
 
 static void report_exceptions(const struct field_uses *field, finding_list *findings)
 {
     const struct habit *usual = field->habits.at;
-    uint32_t exceptions = 0;
+    struct tally exceptions = {0};
     list_each (habit, field->habits)
-        usual = habit->uses > usual->uses ? habit : usual;
+        usual = habit->tally.functions > usual->tally.functions ? habit : usual;
     list_each (use, field->uses)
-        exceptions += !may_hold(*use, usual->lock);
-    if (!usual->lock || usual->uses < FEWEST_WITNESSES ||
-        usual->uses < WITNESSES_PER_EXCEPTION * exceptions)
+        if (!may_hold(*use, usual->lock))
+            count_function(&exceptions, *use);
+    if (!usual->lock || usual->tally.functions < FEWEST_WITNESSES ||
+        usual->tally.functions < WITNESSES_PER_EXCEPTION * exceptions.functions)
         return;
     const struct ir_function *reported = NULL;
     list_each (each, field->uses) {
@@ -106,8 +119,8 @@ static void report_exceptions(const struct field_uses *field, finding_list *find
             continue;
         struct finding *finding = finding_add(
             findings, TAG_UNGUARDED, use->site,
-            "access to '%s' under '%s', though %u others hold '%s'", spell_object(use->data),
-            spell_lock(use->holds.at[0].lock), usual->uses, spell_lock(usual->example->lock));
+            "access to '%s' under '%s', though most others hold '%s'", spell_object(use->data),
+            spell_lock(use->holds.at[0].lock), spell_lock(usual->example->lock));
         finding->function = (reported = use->function)->decl->name;
         finding_add_note(finding, rival->site, "this %s has no lock in common with it",
                          rival->writes ? "write" : "read");

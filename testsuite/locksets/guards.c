@@ -32,9 +32,12 @@ void under_the_usual_lock(void)
 {
     lock(&big);
     usual = 1;
-    work();
-    usual = under_either;
-    work();
+    unlock(&big);
+}
+
+void under_the_usual_lock_too(void)
+{
+    lock(&big);
     usual = under_either;
     lock(&other);
     under_either = 1;

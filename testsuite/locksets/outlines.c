@@ -100,3 +100,23 @@ void unchecked_beside_locked(struct account *a, struct account *b)
     printf("%d %d\n", RT_UNCHECKED(b->balance), a->balance); /* { dg-error "racetype-unguarded" } */
     unlock(&b->mu);
 }
+
+struct timers {
+    long other RT_GUARDED_BY(big);
+    pthread_mutex_t mu;
+    short idle RT_GUARDED_BY(mu), hard RT_GUARDED_BY(mu);
+};
+
+/* When it optimises, the front end makes one read of these two. */
+static int has_timer(const struct timers *t)
+{
+    return t->idle || t->hard;
+}
+
+int folded_read_in_helper(struct timers *t)
+{
+    lock(&t->mu);
+    int before = has_timer(t);
+    unlock(&t->mu);
+    return before + has_timer(t); /* { dg-error "without holding 't->mu'" } */
+}
