@@ -286,9 +286,11 @@ static void finish_decl_event(void *event, void *)
         attach_waiting(decl);
         annotated.safe_push(decl);
         /* GCC drops the value of a constant along with its last use. */
-        if (VAR_P(decl) && TREE_STATIC(decl) && TREE_READONLY(decl) && DECL_INITIAL(decl) &&
-            TREE_CODE(DECL_INITIAL(decl)) == ADDR_EXPR)
-            constants = tree_cons(decl, DECL_INITIAL(decl), constants);
+        if (VAR_P(decl) && TREE_STATIC(decl) && TREE_READONLY(decl) && DECL_INITIAL(decl)) {
+            tree value = tree_strip_nop_conversions(DECL_INITIAL(decl));
+            if (TREE_CODE(value) == ADDR_EXPR)
+                constants = tree_cons(decl, value, constants);
+        }
     }
     if (TREE_CODE(decl) == FIELD_DECL)
         finish_field(decl, is_annotated);
