@@ -492,8 +492,11 @@ void judge_callback(struct solver *solver, struct state *state, struct event *ca
                         .site = callback->site};
     struct ir_function *function = term_function(call.callee);
     const struct effects *effects = effects_of_callee(call.callee, NULL);
-    if (solver->callback_depth == MOST_CALLBACK_DEPTH)
+    if (solver->callback_depth == MOST_CALLBACK_DEPTH) {
+        hit_limit(solver, text_format("it hands callbacks to callbacks more than %d deep",
+                                      MOST_CALLBACK_DEPTH));
         return;
+    }
     call.routine = function ? function->decl : NULL;
     if (function && function->effects)
         function->effects->use_is_accounted = true;
