@@ -19,7 +19,8 @@ check-gcc-%:
 check-all: check $(addprefix check-gcc-,$(OTHER_GCCS))
 
 # A sanitized plugin needs the sanitizer's run-time library in cc1 from its start. Nothing frees
-# the lasting arena, and GCC frees little, so leaks are not looked for.
+# the lasting arena, and GCC frees little, so leaks are not looked for. One test preloads a
+# library ahead of the sanitizer's.
 SANITIZED = $(abspath $(BUILD))-sanitized
 with_sanitizer = printf '\#!/bin/sh\nLD_PRELOAD=%s exec %s "$$@"\n' \
 	"$$($(CC) -print-file-name=libasan.so)" '$(1)' >$(2) && chmod +x $(2)
@@ -27,7 +28,8 @@ check-sanitized:
 	@mkdir -p $(SANITIZED)
 	$(call with_sanitizer,$(CC),$(SANITIZED)/gcc)
 	$(call with_sanitizer,$(CXX),$(SANITIZED)/g++)
-	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1:verify_asan_link_order=0 \
+		UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 		$(MAKE) check BUILD=$(SANITIZED) TEST_CC=$(SANITIZED)/gcc TEST_CXX=$(SANITIZED)/g++ \
 		CFLAGS='-O1 -g' SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
