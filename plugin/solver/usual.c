@@ -1,7 +1,7 @@
 /* RT_GUARDED asks only for some lock, but two accesses under different locks race all the same.
-   So where nearly every access in the file holds one particular lock, one that holds only
- others is a fault, if it has no lock in common with some access that it conflicts with. Locks are
- compared by the field or variable that they are. */
+   So where most of the functions that use a field hold one lock, an access without it is a fault,
+   if it has no lock in common with some access that it conflicts with. Locks are compared by the
+   field or variable that they are. */
 #include "solver.h"
 
 enum { FEWEST_WITNESSES = 2, WITNESSES_PER_EXCEPTION = 2, MOST_KINDS = 32 };
