@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+/* For the rare half of a function, so that the common half saves no registers. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Memory is taken from an arena, and given back only with the whole arena. */

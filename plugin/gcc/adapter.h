@@ -14,9 +14,31 @@ extern "C" {
 
 typedef tree attribute_handler(tree *node, tree name, tree arguments, int flags, bool *no_add);
 
+/* GCC numbers its declarations, and its types, densely. All zeros is the empty set. */
+struct uid_set {
+    unsigned char *bits;
+    size_t room;
+
+    bool has(unsigned uid) const
+    {
+        return uid < room && bits[uid / CHAR_BIT] >> uid % CHAR_BIT & 1;
+    }
+    void add(unsigned uid)
+    {
+        if (uid >= room) {
+            size_t bytes = 2 * (size_t)(uid / CHAR_BIT + 1);
+            unsigned char *more = NEW_ARRAY(lasting(), unsigned char, bytes);
+            bits = room ? (unsigned char *)memcpy(more, bits, room / CHAR_BIT) : more;
+            room = bytes * CHAR_BIT;
+        }
+        bits[uid / CHAR_BIT] |= 1 << uid % CHAR_BIT;
+    }
+};
+
 /* annotations.cc: collects annotations while the file is parsed, and keeps them on the trees. */
 void announce_annotations(const char *plugin);
 void collect_annotations(const char *plugin);
+void finish_annotations();
 void register_attributes(attribute_handler *handler);
 bool is_our_pragma(cpp_reader *reader);
 /* Tells the declaration being parsed from earlier ones, even of the same name, and grows. */
@@ -50,6 +72,7 @@ void annotate_type(tree type, const written_annotation &annotation);
 /* opaque.cc: the pragma of a struct's annotation has been read; its attribute has come too. */
 void announce_type_annotation(const written_annotation &annotation);
 void withdraw_type_annotation(annotation_kind kind);
+void attach_type_annotations();
 
 /* marks.cc: where RT_UNCHECKED and RT_REBIND stand. */
 enum mark_kind { MARK_UNCHECKED, MARK_REBIND };
@@ -124,18 +147,21 @@ bool is_instrumentation(gimple *statement);
 void order_blocks(function *fn, vec<basic_block> *blocks);
 bool is_followed(edge jump);
 
-/* unit.cc */
-void keep_unused_functions(const char *plugin);
-/* With OUTLINES, the checker asks for the whole bodies that it needs. */
+/* unit.cc: with OUTLINES, bodies are lowered when the checker asks, and as far as it asks. */
 void lower_unit(ir_unit *unit, bool outlines);
-/* True if a function was kept only for us. */
-bool release_unused_functions();
+
+/* unused.cc */
+void keep_if_unused(tree function);
+void anchor_unused();
+bool is_anchor(const symtab_node *node);
+/* True if something may have been kept only for us. */
+bool release_unused();
 
 /* section.cc */
 void emit_summary(ir_unit *unit);
 void emit_recording(ir_unit *unit, bool strict);
 
-/* pch.cc, and what it asks of annotations.cc, marks.cc and unit.cc. */
+/* pch.cc, and what it asks of annotations.cc, marks.cc and unused.cc. */
 void support_precompiled_headers();
 tree save_collected(), save_marks(), save_kept();
 void restore_collected(tree saved), restore_marks(tree saved), restore_kept(tree saved);

@@ -13,10 +13,12 @@ struct waiting_pragma {
 };
 
 static vec<waiting_pragma> waiting;
-static vec<tree> recent_params, annotated, variables;
+static LIST(tree) recent_params;
+static vec<tree> annotated, variables;
 static tree last_annotated_field, constants;
 static location_t last_declaration_end;
 static bool attribute_was_seen, param_is_annotated;
+static bool is_near_annotation; /* False only if none of the above concerns the next declaration. */
 static attribute_spec attribute_specs[AN_COUNT];
 static void (*next_pragma_hook)(cpp_reader *, location_t);
 static int (*next_has_attribute_hook)(cpp_reader *, bool);
@@ -53,7 +55,8 @@ static bool are_params_of(tree params, tree signature)
     tree types = TYPE_ARG_TYPES(signature);
     for (; params && types && types != void_list_node;
          params = DECL_CHAIN(params), types = TREE_CHAIN(types))
-        if (TYPE_MAIN_VARIANT(TREE_TYPE(params)) != TYPE_MAIN_VARIANT(TREE_VALUE(types)))
+        if (TREE_TYPE(params) == error_mark_node || TREE_VALUE(types) == error_mark_node ||
+            TYPE_MAIN_VARIANT(TREE_TYPE(params)) != TYPE_MAIN_VARIANT(TREE_VALUE(types)))
             return false;
     return !params && (!types || types == void_list_node);
 }
@@ -63,9 +66,9 @@ static bool are_params_of(tree params, tree signature)
 static tree params_of(tree decl)
 {
     tree signature = signature_of(TREE_TYPE(decl));
-    for (unsigned i = recent_params.length(); signature && i-- > 0;)
-        if (recent_params[i] != decl && are_params_of(recent_params[i], signature))
-            return recent_params[i];
+    for (unsigned i = recent_params.count; signature && i-- > 0;)
+        if (recent_params.at[i] != decl && are_params_of(recent_params.at[i], signature))
+            return recent_params.at[i];
     return NULL_TREE;
 }
 
@@ -82,7 +85,7 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int flags, b
     written_annotation annotation = {AN_COUNT, "",
                                      DECL_P(*node) ? DECL_SOURCE_LOCATION(*node) : input_location};
     find_annotation_kind(IDENTIFIER_POINTER(name), &annotation.kind);
-    *no_add = true;
+    *no_add = is_near_annotation = true;
     withdraw_type_annotation(annotation.kind);
     /* The `copy` attribute brings back what we stored. */
     if (arguments && TREE_CODE(TREE_VALUE(arguments)) == TREE_VEC)
@@ -204,6 +207,7 @@ static void read_pragma(cpp_reader *reader, location_t location)
     }
     annotation_kind kind;
     bool is_annotation = find_annotation_kind(name, &kind);
+    is_near_annotation = true;
     if (is_annotation && annotation_forms[kind].subjects == ON_TYPE)
         announce_type_annotation({kind, text, macro_behind(location)});
     else if (is_annotation)
@@ -230,7 +234,7 @@ static void finish_param(tree param)
         }
     param_is_annotated |= attribute_was_seen;
     attribute_was_seen = false;
-    recent_params.safe_push(param);
+    list_push(lasting(), &recent_params, param);
 }
 
 /* A pragma before a declaration also comes before its first parameter; but by then the lexer had
@@ -271,9 +275,8 @@ static void finish_field(tree field, bool is_annotated)
         last_annotated_field = field;
 }
 
-static void finish_decl_event(void *event, void *)
+static OUT_OF_LINE void finish_closely(tree decl)
 {
-    tree decl = (tree)event;
     if (decl == error_mark_node || !DECL_P(decl) || !TREE_TYPE(decl) ||
         TREE_TYPE(decl) == error_mark_node)
         return;
@@ -302,20 +305,41 @@ static void finish_decl_event(void *event, void *)
     last_declaration_end = line_table->highest_location;
     /* A field's attributes are yet to come, and may name its parameters. */
     tree params = TREE_CODE(decl) == FIELD_DECL ? params_of(decl) : NULL_TREE;
-    recent_params.truncate(0);
+    recent_params.count = 0;
     if (params)
-        recent_params.safe_push(params);
+        list_push(lasting(), &recent_params, params);
+    is_near_annotation = last_annotated_field;
+}
+
+/* This is called for every declaration of every header, and most are nothing to us. */
+static void finish_decl_event(void *event, void *)
+{
+    tree decl = (tree)event;
+    tree_code code = TREE_CODE(decl);
+    if (is_near_annotation)
+        return finish_closely(decl);
+    if (code == PARM_DECL && recent_params.count < recent_params.capacity) {
+        recent_params.at[recent_params.count++] = decl;
+    } else if (code == FIELD_DECL ? recent_params.count
+               : code == VAR_DECL ? !current_function_decl
+                                  : code == PARM_DECL) {
+        finish_closely(decl);
+    } else {
+        last_declaration_end = line_table->highest_location;
+        recent_params.count = 0;
+    }
 }
 
 /* GCC merges this declaration into any earlier one and frees it, so it must not be kept. */
 static void start_function(void *event, void *)
 {
     tree decl = (tree)event;
-    if (decl && TREE_CODE(decl) == FUNCTION_DECL && (param_is_annotated || !waiting.is_empty()))
+    if (is_near_annotation && decl && TREE_CODE(decl) == FUNCTION_DECL &&
+        (param_is_annotated || !waiting.is_empty()))
         attach_waiting(decl);
 }
 
-static void report_dangling(void *, void *)
+static OUT_OF_LINE void report_dangling()
 {
     for (const waiting_pragma &pragma : waiting)
         error_at(pragma.annotation.location, "%s",
@@ -324,12 +348,23 @@ static void report_dangling(void *, void *)
     waiting.truncate(0);
 }
 
-static void finish_function(void *, void *)
+static void finish_function(void *event, void *)
 {
-    report_dangling(nullptr, nullptr);
+    if (!waiting.is_empty())
+        report_dangling();
     last_declaration_end = line_table->highest_location;
     attribute_was_seen = false;
-    recent_params.truncate(0);
+    recent_params.count = 0;
+    if (event)
+        keep_if_unused((tree)event);
+}
+
+void finish_annotations()
+{
+    if (!seen_error())
+        report_dangling();
+    attach_type_annotations();
+    recent_params = {};
 }
 
 static bool is_worth_checking(annotation_kind kind)
@@ -342,14 +377,20 @@ bool has_annotations_to_check(tree function)
     return has_annotation(DECL_ATTRIBUTES(function), is_worth_checking);
 }
 
-static void mark_roots(void *, void *)
+static void mark_roots(void *)
 {
-    for (vec<tree> *roots : {&recent_params, &annotated, &variables})
+    for (vec<tree> *roots : {&annotated, &variables})
         for (tree root : *roots)
             gt_ggc_m_9tree_node(root);
+    list_each (param, recent_params)
+        gt_ggc_m_9tree_node(*param);
     gt_ggc_m_9tree_node(last_annotated_field);
     gt_ggc_m_9tree_node(constants);
 }
+
+/* Unlike PLUGIN_GGC_MARKING, a table of roots is heeded when we have stopped listening. */
+static const ggc_root_tab roots[] = {{&constants, 1, sizeof(tree), mark_roots, nullptr},
+                                     LAST_GGC_ROOT_TAB};
 
 static tree as_chain(const vec<tree> &trees)
 {
@@ -405,6 +446,6 @@ void collect_annotations(const char *plugin)
     register_callback(plugin, PLUGIN_FINISH_DECL, finish_decl_event, nullptr);
     register_callback(plugin, PLUGIN_START_PARSE_FUNCTION, start_function, nullptr);
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
-    register_callback(plugin, PLUGIN_GGC_MARKING, mark_roots, nullptr);
-    register_callback(plugin, PLUGIN_ALL_IPA_PASSES_START, report_dangling, nullptr);
+    register_callback(plugin, PLUGIN_REGISTER_GGC_ROOTS, nullptr,
+                      const_cast<ggc_root_tab *>(roots));
 }

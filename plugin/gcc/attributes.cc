@@ -2,7 +2,14 @@
    redeclarations for us and a precompiled header carries them. The argument is one TREE_VEC. */
 #include "adapter.h"
 
-enum slot { TEXT, SITE, DECLARATION, PARAM, PARAM_NAMES, VISIBLE, SLOT_COUNT };
+enum slot { PLAIN, PARAM_NAMES, VISIBLE, SLOT_COUNT };
+
+/* The part that has no tree in it, as the bytes of a STRING_CST. The text follows. */
+struct plain_part {
+    location_t site, declaration;
+    annotation_kind kind;
+    int param; /* -1 if it is not a parameter's. */
+};
 
 static const char enclosing_attribute[] = "racetype enclosing";
 
@@ -17,13 +24,34 @@ bool find_annotation_kind(const char *attribute, annotation_kind *kind)
     return false;
 }
 
-static tree slots_of(tree attribute, annotation_kind *kind)
+static plain_part plain_part_of(tree slots)
 {
-    tree slots = TREE_VALUE(attribute) && TREE_CODE(TREE_VALUE(attribute)) == TREE_LIST
-                     ? TREE_VALUE(TREE_VALUE(attribute))
-                     : NULL_TREE;
-    return slots && TREE_CODE(slots) == TREE_VEC &&
-                   find_annotation_kind(IDENTIFIER_POINTER(get_attribute_name(attribute)), kind)
+    plain_part plain;
+    memcpy(&plain, TREE_STRING_POINTER(TREE_VEC_ELT(slots, PLAIN)), sizeof plain);
+    return plain;
+}
+
+static tree make_plain_part(const plain_part &plain, const char *text)
+{
+    size_t size = strlen(text);
+    tree bytes = build_string(sizeof plain + size);
+    char *at = const_cast<char *>(TREE_STRING_POINTER(bytes));
+    memcpy(mempcpy(at, &plain, sizeof plain), text, size);
+    return bytes;
+}
+
+static const char *text_of(tree slots)
+{
+    return TREE_STRING_POINTER(TREE_VEC_ELT(slots, PLAIN)) + sizeof(plain_part);
+}
+
+/* Null for an attribute that is not ours. No argument that a user can write is a TREE_VEC. */
+static tree slots_of(tree attribute)
+{
+    tree arguments = TREE_VALUE(attribute);
+    tree slots = arguments && TREE_CODE(arguments) == TREE_LIST ? TREE_VALUE(arguments) : NULL_TREE;
+    return slots && TREE_CODE(slots) == TREE_VEC && TREE_VEC_LENGTH(slots) == SLOT_COUNT &&
+                   TREE_VEC_ELT(slots, PLAIN) && TREE_CODE(TREE_VEC_ELT(slots, PLAIN)) == STRING_CST
                ? slots
                : NULL_TREE;
 }
@@ -73,11 +101,10 @@ static void add_attribute(tree *attributes, tree name, tree argument)
 void attach_annotation(tree node, const written_annotation &annotation, tree params)
 {
     tree slots = make_tree_vec(SLOT_COUNT);
-    TREE_VEC_ELT(slots, TEXT) = get_identifier(annotation.text);
-    TREE_VEC_ELT(slots, SITE) = build_int_cstu(long_long_unsigned_type_node, annotation.location);
-    if (DECL_P(node)) {
-        TREE_VEC_ELT(slots, DECLARATION) =
-            build_int_cstu(long_long_unsigned_type_node, current_declaration());
+    TREE_VEC_ELT(slots, PLAIN) = make_plain_part(
+        {annotation.location, DECL_P(node) ? current_declaration() : 0, annotation.kind, -1},
+        annotation.text);
+    if (DECL_P(node) && *annotation.text) {
         TREE_VEC_ELT(slots, PARAM_NAMES) = params ? names_of(params) : NULL_TREE;
         TREE_VEC_ELT(slots, VISIBLE) = look_up_words(annotation.text);
     }
@@ -89,15 +116,16 @@ void attach_annotation(tree node, const written_annotation &annotation, tree par
 void copy_param_annotations(tree owner, tree params)
 {
     int index = 0;
-    annotation_kind kind;
     for (tree param = params; param; param = DECL_CHAIN(param), index++) {
         for (tree attribute = DECL_ATTRIBUTES(param); attribute;
              attribute = TREE_CHAIN(attribute)) {
-            tree slots = slots_of(attribute, &kind);
-            if (!slots || TREE_VEC_ELT(slots, PARAM))
+            tree slots = slots_of(attribute);
+            if (!slots || plain_part_of(slots).param >= 0)
                 continue;
-            TREE_VEC_ELT(slots, PARAM) = build_int_cst(integer_type_node, index);
-            if (annotation_forms[kind].subjects != ON_FUNCTION)
+            plain_part plain = plain_part_of(slots);
+            plain.param = index;
+            TREE_VEC_ELT(slots, PLAIN) = make_plain_part(plain, text_of(slots));
+            if (annotation_forms[plain.kind].subjects != ON_FUNCTION)
                 TREE_VEC_ELT(slots, PARAM_NAMES) = names_of(params);
             add_attribute(&DECL_ATTRIBUTES(owner), get_attribute_name(attribute), slots);
         }
@@ -128,19 +156,18 @@ tree enclosing_field(tree record)
 
 bool has_annotation(tree attributes, bool (*wanted)(annotation_kind))
 {
-    annotation_kind kind;
     for (; attributes; attributes = TREE_CHAIN(attributes))
-        if (slots_of(attributes, &kind) && (!wanted || wanted(kind)))
-            return true;
+        if (tree slots = slots_of(attributes))
+            if (!wanted || wanted(plain_part_of(slots).kind))
+                return true;
     return false;
 }
 
 bool annotates_params(tree attributes)
 {
-    annotation_kind kind;
     for (; attributes; attributes = TREE_CHAIN(attributes))
-        if (tree slots = slots_of(attributes, &kind))
-            if (TREE_VEC_ELT(slots, PARAM))
+        if (tree slots = slots_of(attributes))
+            if (plain_part_of(slots).param >= 0)
                 return true;
     return false;
 }
@@ -155,14 +182,15 @@ static ir_decl *visible_decl(tree found)
     return tag;
 }
 
-static ir_annotation *read_slots(tree slots, annotation_kind kind)
+static ir_annotation *read_slots(tree slots)
 {
     ir_annotation *annotation = NEW(lasting(), ir_annotation);
-    tree names = TREE_VEC_ELT(slots, PARAM_NAMES), declaration = TREE_VEC_ELT(slots, DECLARATION);
-    annotation->kind = kind;
-    annotation->text = IDENTIFIER_POINTER(TREE_VEC_ELT(slots, TEXT));
-    annotation->site = tree_to_uhwi(TREE_VEC_ELT(slots, SITE));
-    annotation->declaration = declaration ? tree_to_uhwi(declaration) : 0;
+    tree names = TREE_VEC_ELT(slots, PARAM_NAMES);
+    plain_part plain = plain_part_of(slots);
+    annotation->kind = plain.kind;
+    annotation->text = text_of(slots);
+    annotation->site = plain.site;
+    annotation->declaration = plain.declaration;
     for (int i = 0; names && i < TREE_VEC_LENGTH(names); i++)
         list_push(lasting(), &annotation->params,
                   TREE_VEC_ELT(names, i) ? IDENTIFIER_POINTER(TREE_VEC_ELT(names, i)) : "");
@@ -174,14 +202,12 @@ static ir_annotation *read_slots(tree slots, annotation_kind kind)
 ir_annotation *read_attributes(tree attributes, int param)
 {
     ir_annotation *first = nullptr;
-    annotation_kind kind;
     for (; attributes; attributes = TREE_CHAIN(attributes)) {
-        tree slots = slots_of(attributes, &kind);
-        if (!slots ||
-            (TREE_VEC_ELT(slots, PARAM) ? tree_to_shwi(TREE_VEC_ELT(slots, PARAM)) : -1) != param)
+        tree slots = slots_of(attributes);
+        if (!slots || plain_part_of(slots).param != param)
             continue;
         /* In the order in which they were written. */
-        ir_annotation *annotation = read_slots(slots, kind), **link = &first;
+        ir_annotation *annotation = read_slots(slots), **link = &first;
         while (*link && (*link)->declaration < annotation->declaration)
             link = &(*link)->next;
         annotation->next = *link;
@@ -192,9 +218,8 @@ ir_annotation *read_attributes(tree attributes, int param)
 
 void strip_annotations(tree decl)
 {
-    annotation_kind kind;
     for (tree *link = &DECL_ATTRIBUTES(decl); *link;)
-        if (slots_of(*link, &kind))
+        if (slots_of(*link))
             *link = TREE_CHAIN(*link);
         else
             link = &TREE_CHAIN(*link);

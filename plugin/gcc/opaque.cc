@@ -41,7 +41,7 @@ static void attach(tree type, const written_annotation &annotation)
                              known->text));
 }
 
-static void attach_announced(void *, void *)
+void attach_type_annotations()
 {
     for (const announcement &each : announced)
         if (each.type)
@@ -55,7 +55,12 @@ static void finish_declaration(void *event, void *)
     tree decl = (tree)event;
     if (!announced.is_empty() && announced.last().type && TREE_CODE(decl) != FIELD_DECL &&
         TREE_CODE(decl) != PARM_DECL)
-        attach_announced(nullptr, nullptr);
+        attach_type_annotations();
+}
+
+static void finish_function(void *, void *)
+{
+    attach_type_annotations();
 }
 
 void announce_type_annotation(const written_annotation &annotation)
@@ -64,8 +69,7 @@ void announce_type_annotation(const written_annotation &annotation)
     if (!is_listening) {
         register_callback("racetype", PLUGIN_FINISH_TYPE, finish_type, nullptr);
         register_callback("racetype", PLUGIN_FINISH_DECL, finish_declaration, nullptr);
-        register_callback("racetype", PLUGIN_FINISH_PARSE_FUNCTION, attach_announced, nullptr);
-        register_callback("racetype", PLUGIN_ALL_IPA_PASSES_START, attach_announced, nullptr);
+        register_callback("racetype", PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
     }
     is_listening = true;
     announced.safe_push({annotation, NULL_TREE});

@@ -11,8 +11,8 @@ EXPORTED int plugin_is_GPL_compatible;
 
 static plugin_options options;
 
-/* GCC looks for callbacks around every pass of every function. Once our pass has run we need none,
-   so if no other plugin is loaded it can be spared that. */
+/* GCC looks for callbacks around every pass of every function. Once the file is parsed we need
+   none, so if no other plugin is loaded it can be spared that. */
 static void stop_listening()
 {
     unsigned plugins = 0;
@@ -20,6 +20,16 @@ static void stop_listening()
         plugins += save_decoded_options[i].opt_index == OPT_fplugin_;
     if (plugins == 1)
         flag_plugin_added = false;
+}
+
+static void (*parse_file)();
+
+static void parse_and_collect()
+{
+    parse_file();
+    finish_annotations();
+    anchor_unused();
+    stop_listening();
 }
 
 namespace
@@ -54,8 +64,7 @@ class check_pass : public simple_ipa_opt_pass
             emit_summary(&unit);
         }
         report_findings(findings, options);
-        stop_listening();
-        return release_unused_functions() ? TODO_remove_functions : 0;
+        return release_unused() ? TODO_remove_functions : 0;
     }
 };
 
@@ -113,7 +122,8 @@ static void check_c(const char *plugin)
     cpp_get_options(parse_in)->track_macro_expansion = 2;
     register_callback(plugin, PLUGIN_START_UNIT, run_passes_anyway, nullptr);
     collect_annotations(plugin);
-    keep_unused_functions(plugin);
+    parse_file = lang_hooks.parse_file;
+    lang_hooks.parse_file = parse_and_collect;
     support_precompiled_headers();
 }
 

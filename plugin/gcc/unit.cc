@@ -1,112 +1,6 @@
 /* The translation unit as IR: its functions, its variables and their initial values. */
 #include "adapter.h"
 
-static vec<int> kept_for_us; /* By DECL_UID, which outlasts a collection. */
-static varpool_node *anchor;
-static void (*parse_file)();
-
-/* GCC drops an unused static function before any pass sees it. Those of headers are checked where
-   they are used, unless they declare something. */
-static void keep_function(void *event, void *)
-{
-    tree decl = (tree)event;
-    if (!decl || TREE_PUBLIC(decl) || decl_function_context(decl))
-        return;
-    cgraph_node *node = cgraph_node::get(decl);
-    if (!node || !node->definition || node->force_output)
-        return;
-    const line_map_ordinary *map;
-    linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(decl), LRK_MACRO_EXPANSION_POINT,
-                             &map);
-    if (!DECL_DECLARED_INLINE_P(decl) || (map && MAIN_FILE_P(map)) ||
-        has_annotations_to_check(decl))
-        kept_for_us.safe_push(DECL_UID(decl));
-}
-
-/* An unused variable may still hold a function that does not fit it, or confined data. */
-static void keep_unused_tables()
-{
-    for (tree decl : file_scope_variables()) {
-        bool is_unused = !TREE_USED(decl) && !TREE_PUBLIC(decl) && TREE_STATIC(decl);
-        varpool_node *node = is_unused && !in_system_header_at(DECL_SOURCE_LOCATION(decl))
-                                 ? varpool_node::get(decl)
-                                 : nullptr;
-        if (node && !node->force_output && !INTEGRAL_TYPE_P(strip_array_types(TREE_TYPE(decl))))
-            kept_for_us.safe_push(DECL_UID(decl));
-    }
-}
-
-static void list_kept(vec<symtab_node *> *nodes)
-{
-    hash_set<int_hash<int, -1, -2>> kept;
-    symtab_node *node;
-    for (int uid : kept_for_us)
-        kept.add(uid);
-    FOR_EACH_DEFINED_SYMBOL(node)
-    if (kept.contains(DECL_UID(node->decl)) && !DECL_PRESERVE_P(node->decl))
-        nodes->safe_push(node);
-}
-
-static varpool_node *new_anchor()
-{
-    tree decl =
-        build_decl(UNKNOWN_LOCATION, VAR_DECL, get_identifier("racetype anchor"), char_type_node);
-    TREE_STATIC(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = true;
-    varpool_node *node = varpool_node::get_create(decl);
-    node->definition = node->force_output = true;
-    return node;
-}
-
-/* Forcing a function out would change the order in which GCC meets the others, and so its output.
-   A reference from the newest symbol does not, since that is looked at last. It would silence
-   -Wunused-function, though, so what is never named is forced after all. */
-static void parse_and_keep()
-{
-    auto_vec<symtab_node *> nodes;
-    parse_file();
-    keep_unused_tables();
-    list_kept(&nodes);
-    for (symtab_node *node : nodes)
-        if (!TREE_USED(node->decl)) {
-            node->force_output = true;
-        } else {
-            anchor = anchor ? anchor : new_anchor();
-            anchor->create_reference(node, IPA_REF_ADDR);
-        }
-}
-
-void keep_unused_functions(const char *plugin)
-{
-    register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, keep_function, nullptr);
-    parse_file = lang_hooks.parse_file;
-    lang_hooks.parse_file = parse_and_keep;
-}
-
-tree save_kept()
-{
-    tree saved = NULL_TREE;
-    for (int uid : kept_for_us)
-        saved = tree_cons(NULL_TREE, build_int_cst(integer_type_node, uid), saved);
-    return saved;
-}
-
-void restore_kept(tree saved)
-{
-    for (; saved; saved = TREE_CHAIN(saved))
-        kept_for_us.safe_push(tree_to_shwi(TREE_VALUE(saved)));
-}
-
-bool release_unused_functions()
-{
-    auto_vec<symtab_node *> nodes;
-    list_kept(&nodes);
-    for (symtab_node *node : nodes)
-        node->force_output = false;
-    if (anchor)
-        anchor->remove();
-    return !nodes.is_empty();
-}
-
 static term initial_value(tree value)
 {
     STRIP_NOPS(value);
@@ -245,7 +139,7 @@ void lower_unit(ir_unit *unit, bool outlines)
         prepare_outlines();
     }
     FOR_EACH_SYMBOL (node)
-        if (node->definition && !node->alias && node != anchor)
+        if (node->definition && !node->alias && !is_anchor(node))
             nodes.safe_push(node);
     nodes.qsort(compare_order);
     for (symtab_node *each : nodes)
