@@ -175,6 +175,7 @@ struct ir_decl {
     bool prefers_writers; /* A rwlock visibly initialised so that readers wait for writers. */
 
     uint8_t move_bit; /* The memo of locks_moved_by. */
+    term address;     /* The memo of term_address. */
 
     struct ir_type *parent;       /* The struct of a field; the function type of a parameter. */
     int64_t bit_offset, bit_size; /* Of a field. */
@@ -240,8 +241,9 @@ struct ir_insn {
     bool is_atomic;
     bool is_volatile; /* A read that may give another value each time. */
     bool has_result;
-    bool
-        passes_annotated; /* In an outline: a call whose arguments may point into annotated data. */
+    bool passes_notable; /* In an outline: an argument may lead to annotated data, or to code. */
+    bool never_returns;  /* In an outline, where a block may end for other reasons too. */
+    bool is_assertion;   /* A call that is given its caller's name, and does not return. */
     uint32_t var;
     site_id site;
     term address, value;
@@ -278,6 +280,8 @@ struct ir_block {
 struct ir_var {
     uint32_t block; /* Where it is defined. */
     bool is_pointer;
+    struct ir_function
+        *abridged; /* It is the result of a call of this, of which some is left out. */
 };
 
 /* Blocks are in reverse postorder, so the entry is first, and only loops have edges that do not
@@ -287,9 +291,10 @@ struct ir_body {
     LIST(struct ir_var) vars;
     decl_list params; /* As the definition names them. */
     site_id end;      /* The closing brace. */
-    /* It has only the calls, the accesses that may be to annotated data, and the tests of numbers
-       that are parameters. The host makes one only if no pointer to annotated data, or to a
-       function or lock, goes anywhere but into a call. */
+    /* It has only the calls that matter, the accesses that may be to annotated data, and the tests
+       of numbers that cannot change. The host makes one only if no pointer to annotated data, or to
+       a function or lock, goes anywhere but into a call. With no blocks, it is yet to be lowered.
+     */
     bool is_outline;
     uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };
@@ -312,13 +317,29 @@ enum detail {
     DETAIL_OUTLINE,
     DETAIL_BODY,    /* All of it; but its callees mostly as if they were out of view. */
     DETAIL_EFFECTS, /* Enough to tell callers what it does with their arguments. */
-    DETAIL_CALLEES, /* Enough to find it guilty. */
+    DETAIL_NEEDS,   /* Enough to find that it lacks a lock. */
+    DETAIL_CALLEES, /* Enough to find it guilty of anything. */
+};
+
+/* What callers want to know of a function's effects: see plugin/solver/questions.c. */
+struct question {
+    uint32_t params; /* Bit N: what it does with pointer N. */
+    bool result, everything;
+    uint64_t moves; /* As in ir_body. */
+};
+
+/* What the checker can do without in the outline of a caller. With all zeros, that is nothing. */
+struct omissions {
+    bool is_quiet;   /* It has nothing to do with locks, as far as this file can tell. */
+    bool is_idle;    /* Nor could it have: a call that shows no argument can be left out. */
+    uint32_t params; /* Bit N: argument N matters only if it is notable. */
+    bool tests_of_result_matter;
 };
 
 struct ir_function {
     struct ir_decl *decl;
     struct ir_body *body;    /* Null if not in view. */
-    decl_list mentions;      /* The routines that it calls or takes the address of. */
+    decl_list mentions;      /* The routines that it calls, or whose addresses it hands on. */
     bool is_pure, allocates; /* As its attributes say. */
     bool is_builtin;         /* One that the compiler knows, and the program does not define. */
     bool is_address_taken;
@@ -332,8 +353,9 @@ struct ir_function {
     uint32_t file;                   /* Tells apart the files of a whole program. */
     struct ir_function *rival;       /* Another file's definition of the same name. */
 
-    void *origin;                 /* The host's own. */
-    struct ir_body *mentioned_in; /* The host's memo, while it lists MENTIONS. */
+    void *origin;                     /* The host's own. */
+    struct ir_function *mentioned_in; /* The host's memo, while it lists MENTIONS. */
+    struct omissions omissions;
 
     /* The checker's own. */
     struct routine_summary *last_caller;
@@ -343,6 +365,9 @@ struct ir_function {
     struct effects *effects;
     const struct effects *known_effects;
     enum detail solved_in;
+    struct question question;
+    bool question_has_grown; /* Since it was solved. */
+    bool names_locks;        /* Its result does, so its calls are never abridged. */
     uint32_t index;
 };
 
@@ -385,8 +410,9 @@ struct ir_unit {
     struct place (*locate)(site_id site);
     /* Every variable declared at file scope, for names used before their declaration. */
     decl_list (*file_scope)(void);
-    /* Replaces an outline with the whole body. Null if the host makes no outlines. */
-    void (*lower_in_full)(struct ir_function *function);
+    /* Gives FUNCTION a new body: an outline, if that is asked for and can be made. Null if the host
+       has lowered every body in full. */
+    void (*lower)(struct ir_function *function, bool in_outline);
 };
 
 #endif

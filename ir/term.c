@@ -1,5 +1,6 @@
-/* Making and rewriting the shapes of terms. Shapes are cheap and never shared by identity; their
-   values, in value.c, are what is compared. */
+/* Making and rewriting the shapes of terms. Shapes are cheap, and their identity means nothing;
+   their values, in value.c, are what is compared. The commonest leaves are made once, and are their
+   own values. */
 #include "ir.h"
 
 static inline term make(enum term_kind kind, uint8_t traits, term left, term right, int64_t number)
@@ -29,24 +30,40 @@ static term make_with_decl(enum term_kind kind, uint8_t traits, term left, struc
     return made;
 }
 
+static term as_own_value(term leaf)
+{
+    return ((struct term_node *)leaf)->value = leaf;
+}
+
+/* A table of leaves by number, which are made when they are first wanted. */
+static OUT_OF_LINE term add_leaf(term_list *leaves, enum term_kind kind, uint8_t traits,
+                                 uint32_t number)
+{
+    while (leaves->count <= number)
+        list_push(lasting(), leaves, NULL);
+    return leaves->at[number] = as_own_value(make(kind, traits, NULL, NULL, number));
+}
+
+static inline term leaf(term_list *leaves, enum term_kind kind, uint8_t traits, uint32_t number)
+{
+    return number < leaves->count && leaves->at[number] ? leaves->at[number]
+                                                        : add_leaf(leaves, kind, traits, number);
+}
+
 term term_constant(int64_t number)
 {
-    static term small[64];
-    if (number < 0 || number >= (int64_t)COUNT_OF(small))
-        return make(TERM_CONSTANT, 0, NULL, NULL, number);
-    if (!small[number])
-        small[number] = make(TERM_CONSTANT, 0, NULL, NULL, number);
-    return small[number];
+    static term small[1024];
+    static term_list leaves = {small, COUNT_OF(small), 0};
+    return (uint64_t)number < COUNT_OF(small) ? leaf(&leaves, TERM_CONSTANT, 0, number)
+                                              : make(TERM_CONSTANT, 0, NULL, NULL, number);
 }
 
 term term_param(uint32_t index)
 {
-    static term first[16];
-    if (index >= COUNT_OF(first))
-        return make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
-    if (!first[index])
-        first[index] = make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
-    return first[index];
+    enum { MOST_LEAVES = 256 };
+    static term_list leaves;
+    return index < MOST_LEAVES ? leaf(&leaves, TERM_PARAM, HAS_PARAM, index)
+                               : make(TERM_PARAM, HAS_PARAM, NULL, NULL, index);
 }
 
 term term_result(void)
@@ -56,6 +73,10 @@ term term_result(void)
 
 term term_var(uint32_t var, term part)
 {
+    enum { MOST_LEAVES = 1 << 16 };
+    static term_list leaves;
+    if (!part && var < MOST_LEAVES)
+        return leaf(&leaves, TERM_VAR, HAS_VAR, var);
     /* PART is only a label: nothing in it counts as occurring here. */
     struct term_node *made = (struct term_node *)make(TERM_VAR, HAS_VAR, NULL, NULL, var);
     made->left = part ? term_value(part) : NULL;
@@ -64,9 +85,13 @@ term term_var(uint32_t var, term part)
 
 term term_address(struct ir_decl *decl)
 {
+    /* A copy of a declaration has its model's memo. */
+    if (decl->address && decl->address->decl == decl)
+        return decl->address;
     bool is_local = decl->kind == IR_LOCAL || decl->kind == IR_PARAM;
-    return is_local ? make_with_decl(TERM_LOCAL, HAS_LOCAL, NULL, decl)
-                    : make_with_decl(TERM_GLOBAL, HAS_GLOBAL, NULL, decl);
+    return decl->address =
+               as_own_value(is_local ? make_with_decl(TERM_LOCAL, HAS_LOCAL, NULL, decl)
+                                     : make_with_decl(TERM_GLOBAL, HAS_GLOBAL, NULL, decl));
 }
 
 term term_named(term value, struct ir_decl *variable)

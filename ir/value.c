@@ -48,8 +48,7 @@ static term intern_parts(enum term_kind kind, term left, term right, int64_t num
     struct term_node parts = {.kind = kind, .left = left, .right = right, .number = number};
     void **slot = find_slot(&parts);
     if (!*slot) {
-        *slot = (void *)(kind == TERM_CONSTANT ? term_constant(number)
-                                               : term_rebuild(&parts, left, right));
+        *slot = (void *)term_rebuild(&parts, left, right);
         ((struct term_node *)*slot)->value = *slot;
     }
     return *slot;
@@ -57,7 +56,7 @@ static term intern_parts(enum term_kind kind, term left, term right, int64_t num
 
 static term constant(int64_t number)
 {
-    return intern_parts(TERM_CONSTANT, NULL, NULL, number);
+    return term_value(term_constant(number));
 }
 
 static term apply(enum term_operator_kind op, term left, term right)

@@ -5,9 +5,12 @@
 
 static void recognize(struct ir_function *function)
 {
-    if (!function->is_recognized)
-        function->known = find_known(function->decl);
+    if (function->is_recognized)
+        return;
     function->is_recognized = true;
+    function->known = find_known(function->decl);
+    if (!function->body || function->known)
+        note_omissions(function);
 }
 
 static void order_functions(struct checker *checker)

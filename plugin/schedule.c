@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 enum { MOST_ROUNDS = 64 };
+/* Each new question that one function of a recursion asks another starts them all again. */
+enum { MOST_ASKED_SINGLY = 8 };
 
 struct task {
     uint32_t component;
@@ -28,11 +30,6 @@ static uint64_t fingerprint(const struct effects *effects)
     return print;
 }
 
-static bool falls_short(const struct checker *checker)
-{
-    return checker->shortfall.detail || checker->shortfall.callees.count;
-}
-
 /* True if callers could notice a change. */
 static bool solve(struct checker *checker, struct ir_function *function)
 {
@@ -40,7 +37,7 @@ static bool solve(struct checker *checker, struct ir_function *function)
     solve_function(function, checker->options, checker->scratch,
                    &checker->verdicts[function->index], &checker->shortfall);
     arena_clear(checker->scratch);
-    return !falls_short(checker) && fingerprint(function->effects) != before;
+    return !falls_short(&checker->shortfall) && fingerprint(function->effects) != before;
 }
 
 static bool mentions_any(const struct ir_function *function, const uint32_t *changed_at,
@@ -63,10 +60,11 @@ static void solve_recursive(struct checker *checker, struct ir_function **functi
                 lasting(), &(struct effects){.is_from_body = true, .describes_memory = true},
                 sizeof(struct effects));
     struct ir_function *unsettled = NULL;
-    for (unsigned round = 0; round < MOST_ROUNDS && (unsettled || !round) && !falls_short(checker);
+    for (unsigned round = 0;
+         round < MOST_ROUNDS && (unsettled || !round) && !falls_short(&checker->shortfall);
          round++) {
         unsettled = NULL;
-        for (uint32_t i = 0; i < count && !falls_short(checker); i++) {
+        for (uint32_t i = 0; i < count && !falls_short(&checker->shortfall); i++) {
             if (round && !mentions_any(functions[i], changed_at, solved_at[i]))
                 continue;
             solved_at[i] = ++clock;
@@ -79,7 +77,7 @@ static void solve_recursive(struct checker *checker, struct ir_function **functi
     for (uint32_t i = 0; i < count; i++)
         changed_at[functions[i]->index] = 0;
     finding_list made = {0};
-    if (unsettled && !falls_short(checker) && unsettled->effects->concerns_locks)
+    if (unsettled && !falls_short(&checker->shortfall) && unsettled->effects->concerns_locks)
         verdict_add(&checker->verdicts[unsettled->index],
                     finding_add(&made, TAG_LIMIT, unsettled->decl->site,
                                 "the contract of the recursive '%s' could not be inferred",
@@ -95,29 +93,60 @@ static bool mentions_itself(const struct ir_function *function)
     return false;
 }
 
+static void lower_for(struct checker *checker, struct ir_function *function, enum detail detail)
+{
+    if (!function->body->blocks.count || (detail > DETAIL_OUTLINE && function->body->is_outline))
+        checker->unit->lower(function, detail == DETAIL_OUTLINE);
+}
+
+static void finish(struct checker *checker, struct ir_function *function)
+{
+    if (checker->options->records_accesses || checker->options->whole_program)
+        find_merges(checker->scratch, function);
+    else
+        trim_summary(checker->scratch, function);
+    note_omissions(function);
+}
+
 static void attempt(struct checker *checker, struct task task)
 {
     const struct components *components = &checker->components;
     struct ir_function **functions = checker->order + components->first[task.component];
     uint32_t count = components->first[task.component + 1] - components->first[task.component];
+    bool is_recursive = count > 1 || mentions_itself(*functions);
     checker->shortfall.detail = DETAIL_NONE;
     checker->shortfall.callees.count = 0;
+    checker->shortfall.is_too_abridged = false;
     for (uint32_t i = 0; i < count; i++) {
-        if (task.detail > DETAIL_OUTLINE && functions[i]->body->is_outline)
-            checker->unit->lower_in_full(functions[i]);
+        functions[i]->omissions = (struct omissions){0};
         functions[i]->solved_in = task.detail;
+        functions[i]->question_has_grown = false;
+        if (checker->least == DETAIL_CALLEES || count > MOST_ASKED_SINGLY)
+            functions[i]->question = EVERY_QUESTION;
     }
-    if (count > 1 || mentions_itself(*functions))
+    for (uint32_t i = 0; i < count; i++)
+        lower_for(checker, functions[i], task.detail);
+    if (is_recursive)
         solve_recursive(checker, functions, count);
     else
         solve(checker, *functions);
-    for (uint32_t i = 0; i < count; i++)
-        if (falls_short(checker))
+    for (uint32_t i = 0; i < count; i++) {
+        if (checker->shortfall.is_too_abridged)
+            functions[i]->body->blocks.count = 0;
+        if (falls_short(&checker->shortfall))
             functions[i]->solved_in = DETAIL_NONE;
-        else if (checker->options->records_accesses || checker->options->whole_program)
-            find_merges(checker->scratch, functions[i]);
         else
-            trim_summary(checker->scratch, functions[i]);
+            finish(checker, functions[i]);
+    }
+}
+
+static bool has_new_question(const struct checker *checker, uint32_t component)
+{
+    const uint32_t *first = &checker->components.first[component];
+    for (uint32_t i = first[0]; i < first[1] && first[1] - first[0] <= MOST_ASKED_SINGLY; i++)
+        if (checker->order[i]->question_has_grown)
+            return true;
+    return false;
 }
 
 /* With a stack of its own, since call chains can be very deep. */
@@ -128,10 +157,12 @@ static void solve_component(struct checker *checker, struct task first)
     while (tasks.count) {
         uint32_t top = tasks.count - 1;
         struct task task = tasks.at[top];
-        if (checker->order[components->first[task.component]]->solved_in >= task.detail) {
+        const struct ir_function *function = checker->order[components->first[task.component]];
+        if (function->solved_in >= task.detail && !has_new_question(checker, task.component)) {
             tasks.count--;
             continue;
         }
+        task.detail = tasks.at[top].detail = MAX(task.detail, function->solved_in);
         attempt(checker, task);
         if (checker->shortfall.detail)
             tasks.at[top].detail = checker->shortfall.detail;
@@ -168,13 +199,12 @@ void solve_all(struct checker *checker)
 {
     const struct components *components = &checker->components;
     uint32_t count = checker->unit->functions.count;
-    enum detail least =
-        checker->unit->lower_in_full && !typing.is_used ? DETAIL_OUTLINE : DETAIL_CALLEES;
+    checker->least = checker->unit->lower && !typing.is_used ? DETAIL_OUTLINE : DETAIL_CALLEES;
     checker->changed_at = NEW_ARRAY(checker->arena, uint32_t, count);
     if (checker->options->whole_program)
         unsolve_callers(checker);
     for (uint32_t c = 0; c < components->count; c++) {
-        solve_component(checker, (struct task){c, least});
+        solve_component(checker, (struct task){c, checker->least});
         if (checker->options->show_progress)
             checker->options->show_progress(components->first[c + 1], count);
     }

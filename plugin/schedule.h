@@ -12,6 +12,7 @@ struct checker {
     struct ir_function **order; /* Callees first. */
     struct components components;
     uint32_t *changed_at; /* By function: when its effects last changed, in a recursion. */
+    enum detail least;
     struct shortfall shortfall;
     struct verdict *verdicts; /* By function, and one more for the unit. */
 };

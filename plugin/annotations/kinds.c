@@ -143,6 +143,8 @@ void find_lock_kinds(struct ir_unit *unit, struct ir_function *const *callees_fi
         function->settings.count = 0;
         if (!may_make_locks(function))
             continue;
+        if (!function->body->blocks.count)
+            unit->lower(function, true);
         list_each (block, function->body->blocks)
             list_each (insn, block->insns)
                 if (insn->opcode == IR_CALL)

@@ -79,6 +79,7 @@ enum mark_kind { MARK_UNCHECKED, MARK_REBIND };
 void open_mark(mark_kind kind, const char *text, location_t location);
 void close_mark(location_t location);
 bool is_marked(mark_kind kind, location_t location);
+bool has_marks(mark_kind kind, function *fn);
 void mark_bare_variables(tree function, ir_body *body);
 struct marked_text {
     const char *text;
@@ -91,61 +92,37 @@ typedef hash_map<gimple *, tree> rebind_map;
 /* Null if there is none. */
 rebind_map *find_rebinds(function *fn);
 
-/* types.cc */
-ir_type *type_of(tree node);
-ir_decl *decl_of(tree node);
+/* types.cc: each tree is translated once, and is then found by its UID. */
+typedef LIST(void *) translation_table;
+extern translation_table translated_types, translated_decls;
+ir_type *translate_type(tree node);
+ir_decl *translate_decl(tree node);
+
+inline ir_type *type_of(tree node)
+{
+    void *known = TYPE_UID(node) < translated_types.count ? translated_types.at[TYPE_UID(node)] : 0;
+    return known ? (ir_type *)known : translate_type(node);
+}
+
+inline ir_decl *decl_of(tree node)
+{
+    void *known = DECL_UID(node) < translated_decls.count ? translated_decls.at[DECL_UID(node)] : 0;
+    return known ? (ir_decl *)known : translate_decl(node);
+}
 
 /* operands.cc, body.cc */
-class operands
-{
-  public:
-    operands(ir_function *routine, function *fn, const vec<uint32_t> &block_numbers);
-    /* Null for what has no value that we follow, or no address. */
-    term value(tree operand);
-    term address(tree reference);
-    term comparison(tree_code code, tree left, tree right);
-    uint32_t new_var(basic_block block, bool is_pointer);
-    void define(tree name, term meaning);
-    gphi *next_wanted_phi(uint32_t *var);
-    static ir_decl *variable_of(tree name);
-
-  private:
-    term compute(tree name);
-    term compute_assignment(gassign *assignment);
-    term compute_internal(gcall *call);
-    term convert(tree type, tree operand);
-    term binary(tree_code code, tree type, tree left, tree right);
-    term mention(tree node);
-
-    struct wanted_phi {
-        gphi *phi;
-        uint32_t var;
-    };
-    ir_function *m_routine;
-    const vec<uint32_t> &m_block_numbers;
-    auto_vec<term> m_meanings; /* By SSA version. */
-    auto_vec<wanted_phi, 16> m_phis;
-    unsigned m_depth = 0;
-};
 term constant_of(tree integer);
-void lower_body(cgraph_node *node, bool in_outline);
-/* outline.cc */
-void prepare_outlines();
-
-bool shows_in_outline(tree argument, term callee);
-bool may_reach_annotated(tree reference);
-bool is_annotated_address(tree operand);
-bool is_number_param(tree operand);
-bool may_rank_locks(tree left, tree right);
-bool outline_hides(cgraph_node *node);
-bool outline_hides(basic_block block);
-bool outline_hides(gassign *assignment);
-bool outline_hides_result(tree result);
+void lower_body(ir_function *routine, bool in_outline);
 /* A call that a sanitizer or -finstrument-functions has added. */
 bool is_instrumentation(gimple *statement);
-/* order.cc: reverse postorder, with each loop's blocks together. */
-void order_blocks(function *fn, vec<basic_block> *blocks);
-bool is_followed(edge jump);
+inline bool is_comparison(gimple *statement)
+{
+    return statement && (is_gimple_assign(statement)
+                             ? TREE_CODE_CLASS(gimple_assign_rhs_code(statement)) == tcc_comparison
+                             : is_a<gcond *>(statement));
+}
+/* outline.cc */
+void prepare_outlines();
 
 /* unit.cc: with OUTLINES, bodies are lowered when the checker asks, and as far as it asks. */
 void lower_unit(ir_unit *unit, bool outlines);

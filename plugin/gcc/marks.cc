@@ -169,6 +169,13 @@ void find_marks(mark_kind kind, function *fn, vec<marked_text> *found)
             found->safe_push({marks[i].text, line_of(marks[i].begin)});
 }
 
+bool has_marks(mark_kind kind, function *fn)
+{
+    auto_vec<marked_text> found;
+    find_marks(kind, fn, &found);
+    return !found.is_empty();
+}
+
 void mark_bare_variables(tree function, ir_body *body)
 {
     if (marks.is_empty())

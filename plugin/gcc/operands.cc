@@ -1,15 +1,15 @@
 /* GIMPLE operands as terms. An SSA name is translated when it is first wanted, by folding in the
    statement that computes it, so arithmetic that leads to no address, call or test costs nothing.
  */
-#include "adapter.h"
+#include "lowering.h"
 
 enum { DEEPEST_FOLDING = 24, HEAVIEST = TERM_WEIGHT_LIMIT / 2 };
 
-operands::operands(ir_function *routine, function *fn, const vec<uint32_t> &block_numbers)
-    : m_routine(routine), m_block_numbers(block_numbers)
+operands::operands(ir_body *body, function *fn, arena *scratch)
+    : m_body(body), m_fn(fn), m_scratch(scratch)
 {
-    m_meanings.safe_grow_cleared(vec_safe_length(SSANAMES(fn)));
-    list_push(lasting(), &routine->body->vars, {0, false});
+    body->vars.count = 0;
+    new_var(nullptr, false);
 }
 
 /* Words and wider are sign-extended, so that a cast between signed and unsigned changes nothing. */
@@ -20,31 +20,20 @@ term constant_of(tree integer)
     return term_constant(precision >= 32 && precision < 64 ? sext_hwi(low, precision) : low);
 }
 
-uint32_t operands::new_var(basic_block block, bool is_pointer)
-{
-    ir_body *body = m_routine->body;
-    list_push(lasting(), &body->vars, {block ? m_block_numbers[block->index] : 0, is_pointer});
-    return body->vars.count - 1;
-}
-
-ir_decl *operands::variable_of(tree name)
-{
-    tree variable = SSA_NAME_VAR(name);
-    return variable && !DECL_ARTIFICIAL(variable) ? decl_of(variable) : nullptr;
-}
-
 void operands::define(tree name, term meaning)
 {
     ir_decl *variable = meaning->kind == TERM_CONSTANT ? nullptr : variable_of(name);
+    if (!m_meanings)
+        m_meanings = NEW_ARRAY(m_scratch, term, vec_safe_length(SSANAMES(m_fn)));
     m_meanings[SSA_NAME_VERSION(name)] = variable ? term_named(meaning, variable) : meaning;
 }
 
 gphi *operands::next_wanted_phi(uint32_t *var)
 {
-    if (m_phis.is_empty())
+    if (!m_phis.count)
         return nullptr;
-    *var = m_phis.last().var;
-    return m_phis.pop().phi;
+    *var = m_phis.at[--m_phis.count].var;
+    return m_phis.at[m_phis.count].phi;
 }
 
 static term truth_of(term value)
@@ -163,6 +152,8 @@ term operands::compute_assignment(gassign *assignment)
         return convert(type, first);
     if (TREE_CODE_CLASS(code) == tcc_comparison)
         return comparison(code, first, gimple_assign_rhs2(assignment));
+    if (code == MIN_EXPR || code == MAX_EXPR)
+        has_lost_rank |= may_rank_locks(first, gimple_assign_rhs2(assignment));
     if (gimple_num_ops(assignment) == 3)
         return binary(code, type, first, gimple_assign_rhs2(assignment));
     term operand = code == NEGATE_EXPR || code == BIT_NOT_EXPR ? value(first) : nullptr;
@@ -195,7 +186,7 @@ term operands::compute(tree name)
         decl_of(variable)->kind == IR_PARAM)
         return term_param(decl_of(variable)->number);
     if (SSA_NAME_IS_DEFAULT_DEF(name) && variable && TREE_CODE(variable) == PARM_DECL)
-        return term_param(m_routine->body->params.count); /* A nested function's chain. */
+        return term_param(m_body->params.count); /* A nested function's chain. */
     term meaning = nullptr;
     if (++m_depth < DEEPEST_FOLDING && is_gimple_assign(definition))
         meaning = compute_assignment(as_a<gassign *>(definition));
@@ -207,15 +198,19 @@ term operands::compute(tree name)
         return meaning;
     uint32_t var = new_var(gimple_bb(definition), POINTER_TYPE_P(TREE_TYPE(name)));
     if (gphi *phi = dyn_cast<gphi *>(definition))
-        m_phis.safe_push({phi, var});
-    return term_var(var, nullptr);
+        list_push(m_scratch, &m_phis, {phi, var});
+    tree callee = is_gimple_call(definition) ? gimple_call_fndecl(definition) : NULL_TREE;
+    if (!callee || !m_body->is_outline)
+        return term_var(var, nullptr);
+    m_body->vars.at[var].abridged = decl_of(callee)->function;
+    return term_named(term_var(var, nullptr), decl_of(callee));
 }
 
 term operands::value(tree operand)
 {
     switch (TREE_CODE(operand)) {
     case SSA_NAME:
-        if (!m_meanings[SSA_NAME_VERSION(operand)])
+        if (!m_meanings || !m_meanings[SSA_NAME_VERSION(operand)])
             define(operand, compute(operand));
         return m_meanings[SSA_NAME_VERSION(operand)];
     case INTEGER_CST:
@@ -230,21 +225,11 @@ term operands::value(tree operand)
     }
 }
 
-term operands::mention(tree node)
-{
-    ir_decl *decl = decl_of(node);
-    if (decl->kind == IR_ROUTINE && decl->function->mentioned_in != m_routine->body) {
-        decl->function->mentioned_in = m_routine->body;
-        list_push(lasting(), &m_routine->mentions, decl);
-    }
-    return term_address(decl);
-}
-
 term operands::address(tree reference)
 {
     tree_code code = TREE_CODE(reference);
     if (code == VAR_DECL || code == FUNCTION_DECL || code == PARM_DECL || code == RESULT_DECL)
-        return mention(reference);
+        return term_address(decl_of(reference));
     if (code == MEM_REF) {
         term base = value(TREE_OPERAND(reference, 0));
         tree offset = TREE_OPERAND(reference, 1);

@@ -1,92 +1,114 @@
 /* What an outline of a body leaves in, and what it cannot show. The questions are asked of trees,
    so that a statement which has nothing to do with annotated data costs a few comparisons. */
-#include "adapter.h"
+#include "lowering.h"
 
 /* By DECL_UID: annotated data, and functions with an annotated local. */
-static auto_vec<bool> &annotated_uids()
-{
-    static auto_vec<bool> *uids = new auto_vec<bool>;
-    return *uids;
-}
-
-static void note_uid(tree decl)
-{
-    if (annotated_uids().length() <= DECL_UID(decl))
-        annotated_uids().safe_grow_cleared(DECL_UID(decl) + 1);
-    annotated_uids()[DECL_UID(decl)] = true;
-}
-
-static bool is_annotated(tree decl)
-{
-    return DECL_UID(decl) < annotated_uids().length() && annotated_uids()[DECL_UID(decl)];
-}
+static uid_set annotated;
 
 void prepare_outlines()
 {
     for (tree decl : annotated_decls()) {
         if (TREE_CODE(decl) != FUNCTION_DECL)
-            note_uid(decl);
+            annotated.add(DECL_UID(decl));
         if (VAR_P(decl) && !is_global_var(decl) && DECL_CONTEXT(decl))
-            note_uid(DECL_CONTEXT(decl));
+            annotated.add(DECL_UID(DECL_CONTEXT(decl)));
     }
     for (tree each = annotated_constants(); each; each = TREE_CHAIN(each))
         if (VAR_P(TREE_OPERAND(TREE_VALUE(each), 0)))
-            note_uid(TREE_OPERAND(TREE_VALUE(each), 0));
+            annotated.add(DECL_UID(TREE_OPERAND(TREE_VALUE(each), 0)));
 }
 
 /* The innermost annotated field or variable on the way to REFERENCE, or null. */
-static tree annotated_part(tree reference)
+static inline tree annotated_part(tree reference)
 {
     for (;; reference = TREE_OPERAND(reference, 0)) {
         tree_code code = TREE_CODE(reference);
-        if (code == COMPONENT_REF && is_annotated(TREE_OPERAND(reference, 1)))
-            return TREE_OPERAND(reference, 1);
-        if (code == VAR_DECL)
-            return is_annotated(reference) ? reference : NULL_TREE;
-        if (code != MEM_REF && code != ADDR_EXPR && !handled_component_p(reference))
+        if (code == COMPONENT_REF) {
+            if (annotated.has(DECL_UID(TREE_OPERAND(reference, 1))))
+                return TREE_OPERAND(reference, 1);
+        } else if (code == VAR_DECL) {
+            return annotated.has(DECL_UID(reference)) ? reference : NULL_TREE;
+        } else if (code != ADDR_EXPR && !REFERENCE_CLASS_P(reference)) {
             return NULL_TREE;
+        }
     }
 }
 
 static bool has_annotated_field(tree type)
 {
-    static hash_map<tree, bool> *known = new hash_map<tree, bool>;
+    static uid_set searched, found;
     type = TYPE_MAIN_VARIANT(strip_array_types(type));
-    if (!RECORD_OR_UNION_TYPE_P(type))
+    if (!RECORD_OR_UNION_TYPE_P(type) || !annotated.room)
         return false;
-    if (bool *answer = known->get(type))
-        return *answer;
-    bool found = false;
-    for (tree field = TYPE_FIELDS(type); field && !found; field = DECL_CHAIN(field))
-        found = is_annotated(field) ||
-                (AGGREGATE_TYPE_P(TREE_TYPE(field)) && has_annotated_field(TREE_TYPE(field)));
-    known->put(type, found);
-    return found;
+    if (searched.has(TYPE_UID(type)))
+        return found.has(TYPE_UID(type));
+    searched.add(TYPE_UID(type));
+    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
+        if (annotated.has(DECL_UID(field)) ||
+            (AGGREGATE_TYPE_P(TREE_TYPE(field)) && has_annotated_field(TREE_TYPE(field)))) {
+            found.add(TYPE_UID(type));
+            return true;
+        }
+    return false;
 }
 
-bool may_reach_annotated(tree reference)
-{
-    if (annotated_uids().is_empty())
-        return false;
-    if (annotated_part(reference) ||
-        (AGGREGATE_TYPE_P(TREE_TYPE(reference)) && has_annotated_field(TREE_TYPE(reference))))
-        return true;
-    /* Bytes or bits that are not reached by name may be those of any field. */
-    while (TREE_CODE(reference) == ARRAY_REF || TREE_CODE(reference) == VIEW_CONVERT_EXPR)
-        reference = TREE_OPERAND(reference, 0);
-    return TREE_CODE(reference) == MEM_REF || TREE_CODE(reference) == BIT_FIELD_REF;
-}
-
-static tree definition_source(tree operand)
+static inline tree definition_source(tree operand)
 {
     gimple *definition = TREE_CODE(operand) == SSA_NAME ? SSA_NAME_DEF_STMT(operand) : nullptr;
     return definition && is_gimple_assign(definition) ? gimple_assign_rhs1(definition) : operand;
 }
 
-bool is_annotated_address(tree operand)
+/* Whether OPERAND, a pointer or a place, is derived from a struct that has an annotated field.
+   Bytes that are reached so, and not by name, may be those of any field. */
+static bool lies_in_annotated_struct(tree operand)
+{
+    enum { LONGEST_DERIVATION = 32 };
+    for (int steps = 0; steps < LONGEST_DERIVATION; steps++) {
+        tree type = TREE_TYPE(operand);
+        if (TREE_CODE(operand) != SSA_NAME) {
+            if (AGGREGATE_TYPE_P(type) && has_annotated_field(type))
+                return true;
+            if (TREE_CODE(operand) != ADDR_EXPR && !REFERENCE_CLASS_P(operand))
+                return false;
+            operand = TREE_OPERAND(operand, 0);
+            continue;
+        }
+        if (POINTER_TYPE_P(type) && AGGREGATE_TYPE_P(TREE_TYPE(type)) &&
+            has_annotated_field(TREE_TYPE(type)))
+            return true;
+        gimple *definition = SSA_NAME_DEF_STMT(operand);
+        if (!is_gimple_assign(definition) || gimple_vuse(definition))
+            return false;
+        operand = gimple_assign_rhs1(definition);
+    }
+    return true;
+}
+
+/* For a REFERENCE that has no annotated part. */
+static inline bool may_overlap_annotated(tree reference)
+{
+    if (AGGREGATE_TYPE_P(TREE_TYPE(reference)) && has_annotated_field(TREE_TYPE(reference)))
+        return true;
+    while (TREE_CODE(reference) == ARRAY_REF || TREE_CODE(reference) == VIEW_CONVERT_EXPR)
+        reference = TREE_OPERAND(reference, 0);
+    return (TREE_CODE(reference) == MEM_REF || TREE_CODE(reference) == BIT_FIELD_REF) &&
+           lies_in_annotated_struct(reference);
+}
+
+static bool may_reach_annotated(tree reference)
+{
+    return annotated_part(reference) || may_overlap_annotated(reference);
+}
+
+static bool is_annotated_address(tree operand)
 {
     operand = definition_source(operand);
     return TREE_CODE(operand) == ADDR_EXPR && annotated_part(operand);
+}
+
+static bool only_passes_or_tests(gimple *user)
+{
+    return is_gimple_call(user) || is_comparison(user) || is_gimple_debug(user);
 }
 
 static bool is_only_passed_or_tested(tree name)
@@ -95,8 +117,7 @@ static bool is_only_passed_or_tested(tree name)
     imm_use_iterator uses;
     FOR_EACH_IMM_USE_FAST(use, uses, name)
     {
-        enum gimple_code code = gimple_code(USE_STMT(use));
-        if (code != GIMPLE_CALL && code != GIMPLE_COND && code != GIMPLE_DEBUG)
+        if (!only_passes_or_tests(USE_STMT(use)))
             return false;
     }
     return true;
@@ -108,7 +129,7 @@ static bool guards_pointee(tree decl)
     for (const ir_annotation *each = translated->annotations; each; each = each->next)
         if (each->kind == AN_PT_GUARDED_BY)
             return true;
-    return false;
+    return translated->discipline && translated->discipline->pointee_guards.locks.count;
 }
 
 static bool points_at_code_or_lock(tree type)
@@ -120,26 +141,28 @@ static bool points_at_code_or_lock(tree type)
            (!VOID_TYPE_P(target) && type_is_lock(type_of(target)));
 }
 
-bool outline_hides(gassign *assignment)
+/* Whether OPERAND is computed from constants and one number that cannot change: a parameter, or the
+   result of a call that may take a lock. */
+static bool is_steady(tree operand)
 {
-    tree target = gimple_assign_lhs(assignment), source = gimple_assign_rhs1(assignment);
-    if (TREE_CODE(target) != SSA_NAME)
-        return is_annotated_address(source) ||
-               (TREE_CODE(source) != INTEGER_CST && points_at_code_or_lock(TREE_TYPE(target)));
-    if (TREE_CODE(source) == ADDR_EXPR)
-        return annotated_part(source) && !is_only_passed_or_tested(target);
-    if (!POINTER_TYPE_P(TREE_TYPE(target)) || TREE_CODE(source) == SSA_NAME)
-        return false;
-    tree part = annotated_part(source);
-    return part && guards_pointee(part);
-}
-
-bool is_number_param(tree operand)
-{
-    if (TREE_CODE(operand) == SSA_NAME && !SSA_NAME_IS_DEFAULT_DEF(operand))
-        operand = definition_source(operand);
-    return TREE_CODE(operand) == SSA_NAME && SSA_NAME_IS_DEFAULT_DEF(operand) &&
-           INTEGRAL_TYPE_P(TREE_TYPE(operand));
+    enum { LONGEST_COMPUTATION = 4 };
+    for (int steps = 0; steps < LONGEST_COMPUTATION; steps++) {
+        if (TREE_CODE(operand) != SSA_NAME || !INTEGRAL_TYPE_P(TREE_TYPE(operand)))
+            return false;
+        if (SSA_NAME_IS_DEFAULT_DEF(operand))
+            return true;
+        gimple *definition = SSA_NAME_DEF_STMT(operand);
+        if (is_gimple_call(definition))
+            return gimple_call_fndecl(definition) &&
+                   decl_of(gimple_call_fndecl(definition))
+                       ->function->omissions.tests_of_result_matter;
+        if (!is_gimple_assign(definition) || gimple_num_ops(definition) > 3 ||
+            (gimple_num_ops(definition) == 3 &&
+             TREE_CODE(gimple_assign_rhs2(definition)) != INTEGER_CST))
+            return false;
+        operand = gimple_assign_rhs1(definition);
+    }
+    return false;
 }
 
 /* Two pointers, two parameters, or one field of two objects: how locks are put in order. */
@@ -153,50 +176,193 @@ bool may_rank_locks(tree left, tree right)
                VOID_TYPE_P(TREE_TYPE(TREE_TYPE(a)));
     if (TREE_CODE(a) == COMPONENT_REF && TREE_CODE(b) == COMPONENT_REF)
         return TREE_OPERAND(a, 1) == TREE_OPERAND(b, 1);
-    return is_number_param(left) && is_number_param(right);
+    return is_steady(left) && is_steady(right);
 }
 
-bool outline_hides(basic_block block)
+/* As in `for (p = first; p < end; p++)`, over things that have no lock. */
+static bool only_ends_walk(gimple *test)
 {
-    for (gphi_iterator at = gsi_start_phis(block); !gsi_end_p(at); gsi_next(&at))
-        for (unsigned i = 0; POINTER_TYPE_P(TREE_TYPE(gimple_phi_result(at.phi()))) &&
-                             i < gimple_phi_num_args(at.phi());
-             i++)
-            if (is_annotated_address(gimple_phi_arg_def(at.phi(), i)))
-                return true;
-    return false;
+    basic_block block = gimple_bb(test);
+    tree type = TREE_TYPE(gimple_cond_lhs(test));
+    return block->loop_father && block->loop_father->header == block && POINTER_TYPE_P(type) &&
+           EDGE_SUCC(block, 0)->dest->loop_father != EDGE_SUCC(block, 1)->dest->loop_father &&
+           !has_lock_within(type_of(TREE_TYPE(type)));
 }
 
-bool outline_hides_result(tree result)
+bool statements::outline_test(gimple *test, ir_block *lowered)
 {
-    return is_annotated_address(result) || points_at_code_or_lock(TREE_TYPE(result));
+    if (gswitch *choice = dyn_cast<gswitch *>(test)) {
+        tree index = gimple_switch_index(choice);
+        lowered->value = is_steady(index) ? values.value(index) : nullptr;
+    }
+    if (!is_a<gcond *>(test))
+        return true;
+    tree left = gimple_cond_lhs(test), right = gimple_cond_rhs(test);
+    tree_code code = gimple_cond_code(test);
+    if (TREE_CODE(right) == INTEGER_CST && is_steady(left))
+        lowered->value = values.comparison(code, left, right);
+    return code == EQ_EXPR || code == NE_EXPR || !may_rank_locks(left, right) ||
+           only_ends_walk(test);
 }
 
-bool outline_hides(cgraph_node *node)
+inline bool statements::outline_assignment(gassign *assignment)
 {
-    ipa_ref *reference;
-    for (unsigned i = 0; node->iterate_reference(i, reference); i++)
-        if (is_a<cgraph_node *>(reference->referred))
-            return true;
-    decl_list params = decl_of(node->decl)->type->members;
-    list_each (param, params)
-        if ((*param)->annotations)
-            return true;
-    return is_annotated(node->decl);
+    tree target = gimple_assign_lhs(assignment), source = gimple_assign_rhs1(assignment);
+    if (!gimple_vuse(assignment)) {
+        tree_code code = (tree_code)assignment->subcode;
+        if (TREE_CODE(source) == ADDR_EXPR)
+            return !annotated_part(source) || is_only_passed_or_tested(target);
+        return code < LT_EXPR || code > GE_EXPR ||
+               !may_rank_locks(source, gimple_assign_rhs2(assignment));
+    }
+    if (TREE_CODE(target) == SSA_NAME) {
+        tree part = annotated_part(source);
+        if (part || may_overlap_annotated(source))
+            lower_assignment(assignment);
+        return !part || !POINTER_TYPE_P(TREE_TYPE(target)) || !guards_pointee(part);
+    }
+    if (gimple_clobber_p(assignment))
+        return true;
+    note_store(target);
+    if (may_reach_annotated(target) || (is_memory(source) && may_reach_annotated(source)))
+        lower_assignment(assignment);
+    return !is_annotated_address(source) &&
+           (TREE_CODE(source) == INTEGER_CST || !points_at_code_or_lock(TREE_TYPE(target)));
+}
+
+namespace
+{
+
+enum notability { PLAIN, NOTABLE, HIDDEN };
+
+/* What the checker must see of a pointer that is passed, whatever the callee. FORMAL is the type of
+   the parameter, or null. */
+inline notability notability_of(tree passed, tree formal)
+{
+    tree source = definition_source(passed);
+    if (TREE_CODE(source) == ADDR_EXPR) {
+        tree place = TREE_OPERAND(source, 0);
+        if (TREE_CODE(place) == STRING_CST)
+            return PLAIN;
+        if (TREE_CODE(place) == FUNCTION_DECL || POINTER_TYPE_P(TREE_TYPE(place)) ||
+            annotated_part(place))
+            return NOTABLE;
+    }
+    if (TREE_CODE(passed) == INTEGER_CST)
+        return PLAIN;
+    if (TREE_CODE(TREE_TYPE(TREE_TYPE(passed))) == FUNCTION_TYPE)
+        return HIDDEN;
+    bool is_taken_as_struct =
+        formal && POINTER_TYPE_P(formal) && RECORD_OR_UNION_TYPE_P(TREE_TYPE(formal));
+    return !is_taken_as_struct && lies_in_annotated_struct(passed) ? NOTABLE : PLAIN;
 }
 
 /* Text names no lock, and a computed number only as an index, for a function that says so or is in
- * view. */
-bool shows_in_outline(tree argument, term callee)
+   view. */
+bool may_name_lock(tree passed, const ir_decl *callee)
 {
-    tree type = TREE_TYPE(argument);
+    tree type = TREE_TYPE(passed);
     if (POINTER_TYPE_P(type))
-        return TYPE_MAIN_VARIANT(TREE_TYPE(type)) != char_type_node ||
-               is_annotated_address(argument);
-    if (TREE_CODE(argument) != SSA_NAME || is_number_param(argument) || !callee ||
-        callee->kind != TERM_GLOBAL)
+        return TYPE_MAIN_VARIANT(TREE_TYPE(type)) != char_type_node;
+    if (is_memory(passed))
+        return !callee || callee->is_defined;
+    return TREE_CODE(passed) != SSA_NAME || !callee || callee->is_defined || callee->contract ||
+           is_steady(passed) || is_thread_handle(type_of(type));
+}
+
+/* The most notable of CALL's arguments. NOTABLE gets bit N for argument N, and all for any later.
+ */
+inline notability study_arguments(gcall *call, uint32_t *notable)
+{
+    notability most = PLAIN;
+    tree formals = TYPE_ARG_TYPES(gimple_call_fntype(call));
+    for (unsigned i = 0, count = gimple_call_num_args(call); i < count; i++) {
+        tree passed = gimple_call_arg(call, i), type = TREE_TYPE(passed);
+        notability note = POINTER_TYPE_P(type)
+                              ? notability_of(passed, formals ? TREE_VALUE(formals) : NULL_TREE)
+                          : AGGREGATE_TYPE_P(type) && may_reach_annotated(passed) ? NOTABLE
+                                                                                  : PLAIN;
+        if (note != PLAIN)
+            *notable |= i < 32 ? 1u << i : UINT32_MAX;
+        most = MAX(most, note);
+        formals = formals ? TREE_CHAIN(formals) : NULL_TREE;
+    }
+    return most;
+}
+
+} // namespace
+
+bool statements::outline_call(gcall *call)
+{
+    tree result = gimple_call_lhs(call);
+    bool stores = result && TREE_CODE(result) != SSA_NAME;
+    if (stores)
+        note_store(result);
+    if (gimple_call_internal_p(call) || is_instrumentation(call))
         return true;
-    const ir_decl *routine = callee->decl;
-    return routine->is_defined || routine->annotations || routine->contract ||
-           is_thread_handle(type_of(type));
+    uint32_t notable = 0;
+    if (study_arguments(call, &notable) == HIDDEN)
+        return false;
+    ir_decl *callee = gimple_call_fndecl(call) ? decl_of(gimple_call_fndecl(call)) : nullptr;
+    omissions omitted =
+        callee && !notable && !gimple_call_chain(call) ? callee->function->omissions : omissions{};
+    if ((omitted.is_idle || (omitted.is_quiet && is_assertion(call))) &&
+        !(stores && may_reach_annotated(result)))
+        return true;
+    unsigned count = gimple_call_num_args(call);
+    term_list arguments = {(term *)arena_take(lasting(), count * sizeof(term)), count, 0};
+    for (unsigned i = 0; i < count; i++) {
+        tree passed = gimple_call_arg(call, i);
+        bool is_shown = notable >> i % 32 & 1 ||
+                        (!(i < 32 && omitted.params >> i & 1) && may_name_lock(passed, callee));
+        arguments.at[i] = is_shown ? argument(passed) : nullptr;
+    }
+    ir_insn *insn = add_call(call, arguments);
+    insn->passes_notable = notable;
+    if (omitted.params && count)
+        m_body->vars.at[insn->var].abridged = callee->function;
+    return true;
+}
+
+bool statements::outline_return(greturn *statement, ir_block *lowered)
+{
+    tree result = gimple_return_retval(statement);
+    lowered->returns = true;
+    if (result && is_memory(result) && may_reach_annotated(result))
+        lowered->value = argument(result);
+    return !result || !(is_annotated_address(result) || points_at_code_or_lock(TREE_TYPE(result)));
+}
+
+bool statements::outline_block(basic_block block, ir_block *lowered)
+{
+    m_block = block;
+    for (gimple *statement = bb_seq(block); statement; statement = statement->next) {
+        enum gimple_code code = gimple_code(statement);
+        m_statement = statement;
+        if (code == GIMPLE_ASSIGN   ? !outline_assignment(as_a<gassign *>(statement))
+            : code == GIMPLE_CALL   ? !outline_call(as_a<gcall *>(statement))
+            : code == GIMPLE_RETURN ? !outline_return(as_a<greturn *>(statement), lowered)
+                                    : false)
+            return false;
+        if (code == GIMPLE_ASM)
+            lower_asm(as_a<gasm *>(statement));
+    }
+    if (m_insns.count)
+        hand_over(lowered);
+    return true;
+}
+
+bool can_be_outlined(const ir_function *routine)
+{
+    tree decl = (tree)routine->origin;
+    cgraph_node *node = cgraph_node::get(decl);
+    ipa_ref *reference;
+    for (unsigned i = 0; node->iterate_reference(i, reference); i++)
+        if (is_a<cgraph_node *>(reference->referred) &&
+            (!reference->stmt || !only_passes_or_tests(reference->stmt)))
+            return false;
+    list_each (param, routine->body->params)
+        if ((*param)->annotations || (*param)->discipline || (*param)->contract)
+            return false;
+    return !annotated.has(DECL_UID(decl)) && !has_marks(MARK_REBIND, DECL_STRUCT_FUNCTION(decl));
 }

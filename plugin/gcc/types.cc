@@ -2,28 +2,27 @@
    asks for them. No collection runs while the check does, so a type can keep its tree. */
 #include "adapter.h"
 
-/* By UID. Most of it is never touched, and so costs nothing. */
-static void **translations;
-static size_t translations_size;
+translation_table translated_types, translated_decls;
 
-static void grow_translations(size_t index)
+/* Pages that are never touched cost nothing. */
+static OUT_OF_LINE void grow(translation_table *table, unsigned uid)
 {
-    enum { FEWEST = 1 << 18 };
-    size_t size = MAX(2 * index, (size_t)FEWEST);
-    void **larger = XCNEWVEC(void *, size);
-    if (translations)
-        memcpy(larger, translations, translations_size * sizeof *larger);
-    free(translations);
-    translations = larger;
-    translations_size = size;
+    enum { FEWEST = 1 << 16 };
+    uint32_t count = MAX(2 * uid, (unsigned)FEWEST);
+    void **larger = XCNEWVEC(void *, count);
+    if (table->at)
+        memcpy(larger, table->at, table->count * sizeof *larger);
+    free(table->at);
+    *table = {larger, count, count};
 }
 
 static inline void **slot_for(tree node)
 {
-    size_t index = DECL_P(node) ? 2 * (size_t)DECL_UID(node) : 2 * (size_t)TYPE_UID(node) + 1;
-    if (index >= translations_size)
-        grow_translations(index);
-    return &translations[index];
+    translation_table *table = DECL_P(node) ? &translated_decls : &translated_types;
+    unsigned uid = DECL_P(node) ? DECL_UID(node) : TYPE_UID(node);
+    if (uid >= table->count)
+        grow(table, uid);
+    return &table->at[uid];
 }
 
 static const char *name_of(tree name)
@@ -182,10 +181,8 @@ static ir_type *alias_type(tree node, tree alias)
     return type;
 }
 
-ir_type *type_of(tree node)
+ir_type *translate_type(tree node)
 {
-    if (void *known = *slot_for(node))
-        return (ir_type *)known;
     ir_type *type;
     tree alias = annotated_typedef(node);
     if (alias && TREE_TYPE(alias) == node)
@@ -235,6 +232,7 @@ static void describe_routine(ir_decl *decl, tree node)
 {
     ir_function *routine = decl->function = NEW(lasting(), ir_function);
     routine->decl = decl;
+    routine->origin = node;
     routine->is_pure = TREE_READONLY(node) || DECL_PURE_P(node);
     routine->allocates = DECL_IS_MALLOC(node);
     routine->is_builtin = fndecl_built_in_p(node) && !DECL_INITIAL(node);
@@ -250,10 +248,8 @@ static void describe_routine(ir_decl *decl, tree node)
     }
 }
 
-ir_decl *decl_of(tree node)
+ir_decl *translate_decl(tree node)
 {
-    if (void *known = *slot_for(node))
-        return (ir_decl *)known;
     if (TREE_CODE(node) == PARM_DECL && DECL_CONTEXT(node) && !*slot_for(DECL_CONTEXT(node))) {
         decl_of(DECL_CONTEXT(node));
         return decl_of(node);

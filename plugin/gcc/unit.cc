@@ -88,6 +88,29 @@ static bool is_address_taken(cgraph_node *node)
     return node->address_taken && !flag_instrument_function_entry_exit;
 }
 
+static void mention(ir_function *routine, tree mentioned, gimple *statement)
+{
+    if (is_instrumentation(statement))
+        return;
+    ir_decl *decl = decl_of(mentioned);
+    if (decl->function->mentioned_in != routine)
+        list_push(lasting(), &routine->mentions, decl);
+    decl->function->mentioned_in = routine;
+}
+
+static void list_mentions(ir_function *routine, cgraph_node *node)
+{
+    cgraph_edge *call = node->callees;
+    while (call && call->next_callee)
+        call = call->next_callee;
+    for (; call; call = call->prev_callee)
+        mention(routine, call->callee->decl, call->call_stmt);
+    ipa_ref *reference;
+    for (unsigned i = 0; node->iterate_reference(i, reference); i++)
+        if (is_a<cgraph_node *>(reference->referred) && !is_comparison(reference->stmt))
+            mention(routine, reference->referred->decl, reference->stmt);
+}
+
 static void lower_function(ir_unit *unit, cgraph_node *node)
 {
     tree decl = node->decl;
@@ -96,8 +119,14 @@ static void lower_function(ir_unit *unit, cgraph_node *node)
     routine->is_inline_only = DECL_EXTERNAL(decl);
     routine->runs_unseen = DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
                            DECL_PRESERVE_P(decl) || node->has_aliases_p();
-    routine->origin = node;
-    lower_body(node, unit->lower_in_full && !outline_hides(node));
+    list_mentions(routine, node);
+    ir_body *body = routine->body = NEW(lasting(), ir_body);
+    body->is_outline = true;
+    body->end = DECL_STRUCT_FUNCTION(decl)->function_end_locus;
+    if (DECL_ARGUMENTS(decl))
+        body->params = routine->decl->type->members;
+    if (!unit->lower)
+        lower_body(routine, false);
     list_push(lasting(), &unit->functions, routine);
 }
 
@@ -115,11 +144,6 @@ static int compare_order(const void *a, const void *b)
     return DECL_UID((*(symtab_node *const *)a)->decl) - DECL_UID((*(symtab_node *const *)b)->decl);
 }
 
-static void lower_in_full(ir_function *routine)
-{
-    lower_body((cgraph_node *)routine->origin, false);
-}
-
 void lower_unit(ir_unit *unit, bool outlines)
 {
     auto_vec<symtab_node *> nodes;
@@ -135,7 +159,7 @@ void lower_unit(ir_unit *unit, bool outlines)
         read_initializer(unit, term_address(pointer), TREE_VALUE(each), pointer->site, false);
     }
     if (outlines) {
-        unit->lower_in_full = lower_in_full;
+        unit->lower = lower_body;
         prepare_outlines();
     }
     FOR_EACH_SYMBOL (node)

@@ -3,8 +3,6 @@
    for each outcome that the facts allow. */
 #include "../typing/typing.h"
 
-#include <string.h>
-
 enum { MOST_CALLBACK_DEPTH = 4 };
 
 struct importer {
@@ -443,17 +441,11 @@ static bool pass_over(struct solver *solver, struct state *state, struct call *c
     const struct var_flow *flow = &solver->flow.vars[call->var];
     struct ir_function *function =
         call->callee->kind == TERM_GLOBAL ? call->callee->decl->function : NULL;
-    if (solver->detail != DETAIL_OUTLINE || !function || flow->passes_guarded || flow->is_key ||
-        (function->known && function->known->role != KNOWN_FREE &&
-         function->known->role != KNOWN_ALLOCATE && !strchr("Aa-", *function->known->arguments)))
-        return false;
-    const struct effects *effects = effects_of_function(function);
-    if (effects->concerns_locks || effects->tears_down || effects->has_demands ||
-        effects->outcomes.count != 1 ||
-        (function->known && function->known->role == KNOWN_SYNCHRONIZE))
+    if (solver->detail != DETAIL_OUTLINE || !function || !function->omissions.is_quiet ||
+        flow->passes_guarded || flow->is_key)
         return false;
     call->routine = function->decl;
-    state->has_synchronized |= effects->outcomes.at[0]->has_synchronized;
+    state->has_synchronized |= effects_of_function(function)->outcomes.at[0]->has_synchronized;
     if (!function->known)
         record_plain_call(solver, state, call);
     return true;

@@ -3,8 +3,10 @@
    Most functions plainly keep the rules: the same locks are held on every path, and they cover
    every guarded access. That shows in an outline, which has only the calls and those accesses. An
    outline can acquit, but never convict. At the first doubt the function is solved again from its
-   whole body, and if that finds anything, once more knowing the effects of all that it calls. */
+   whole body, and if that finds anything, once more knowing the effects of what it calls. */
 #include "solver.h"
+
+#include <string.h>
 
 void need_detail(struct solver *solver, enum detail detail)
 {
@@ -12,10 +14,50 @@ void need_detail(struct solver *solver, enum detail detail)
         solver->shortfall->detail = detail;
 }
 
-static void want_callee(struct solver *solver, struct ir_function *callee)
+static bool is_quiet(struct ir_function *function, const struct effects *effects)
 {
-    if (callee && callee->body && !callee->known && callee->solved_in < DETAIL_EFFECTS)
-        list_push(lasting(), &solver->shortfall->callees, callee);
+    const struct known_function *known = function->known;
+    if (known && (known->role == KNOWN_SYNCHRONIZE || known->role == KNOWN_AROUND_FORK ||
+                  strpbrk(known->arguments, "ck")))
+        return false;
+    return !effects->concerns_locks && !effects->tears_down && !effects->has_demands &&
+           !effects->hands_out_guarded && effects->outcomes.count == 1;
+}
+
+static bool may_fail_rarely(const struct effects *effects)
+{
+    list_each (outcome, effects->outcomes)
+        if ((*outcome)->doubt)
+            return true;
+    return false;
+}
+
+void note_omissions(struct ir_function *function)
+{
+    const struct effects *effects = effects_of_function(function);
+    struct omissions *omissions = &function->omissions;
+    *omissions = (struct omissions){.is_quiet = is_quiet(function, effects),
+                                    .tests_of_result_matter =
+                                        effects->concerns_locks && effects->outcomes.count > 1};
+    if (!omissions->is_quiet || function->names_locks)
+        return;
+    omissions->is_idle = !effects->outcomes.at[0]->has_synchronized && !effects->moved_locks &&
+                         (function->known || function->is_builtin || does_nothing(function));
+    if (function->summary && function->summary->is_trimmed)
+        omissions->params = ~function->summary->used_params;
+}
+
+void restore_calls(struct solver *solver)
+{
+    for (uint32_t var = 0; var < solver->body->vars.count; var++) {
+        struct ir_function *callee = solver->body->vars.at[var].abridged;
+        if (!callee || !solver->flow.vars[var].is_key)
+            continue;
+        solver->shortfall->is_too_abridged = true;
+        callee->names_locks = true;
+        note_omissions(callee);
+        want_callee(solver, callee, (struct question){.result = true});
+    }
 }
 
 /* A callee that takes a struct as mere bytes may touch any field of it. */
@@ -40,74 +82,62 @@ static bool concerns_threads(const struct effects *effects)
 static void study_arguments(struct solver *solver, const struct ir_insn *call,
                             struct ir_function *callee)
 {
-    bool is_in_view = callee && callee->body;
+    struct var_flow *result = &solver->flow.vars[call->var];
+    struct ir_function *callback = NULL;
+    bool is_in_view = callee && callee->body, passes_guarded = false;
+    uint32_t asked = 0;
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
         if (!argument || argument->kind == TERM_CONSTANT)
             continue;
         struct ir_function *passed = argument->traits & HAS_GLOBAL ? term_function(argument) : NULL;
-        if (passed && (is_in_view || (callee && callee->known)))
-            want_callee(solver, passed);
-        bool is_guarded =
-            (call->passes_annotated || !solver->body->is_outline) && lies_in_guarded_data(argument);
-        solver->flow.concerns_locks |= is_guarded;
+        bool is_guarded = lies_in_guarded_data(argument);
+        passes_guarded |= is_guarded;
         /* Code out of view may store through the address of a pointer. */
         term place = term_bare(argument);
         if ((place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
             place->decl->type->kind == IR_POINTER)
             solver->flow.moved_locks |= locks_moved_by(place->decl->type, place->decl);
-        if (is_in_view && (passed || is_guarded || is_passed_as_bytes(argument, callee, i))) {
-            want_callee(solver, callee);
-            solver->flow.vars[call->var].passes_guarded = true;
-        }
-        solver->flow.vars[call->var].passes_guarded |= is_guarded;
+        if (passed && is_in_view)
+            want_callee(solver, passed, (struct question){.params = UINT32_MAX});
+        callback = passed ? passed : callback;
+        if (is_guarded || (is_in_view ? is_passed_as_bytes(argument, callee, i)
+                                      : callee && callee->known && solver->body->is_outline))
+            asked |= i < 32 ? UINT32_C(1) << i : UINT32_MAX;
     }
-}
-
-/* Whether the callee could tell us more than its outline did. */
-static bool may_matter(const struct solver *solver, const struct ir_insn *call,
-                       const struct effects *effects)
-{
-    const struct var_flow *result = &solver->flow.vars[call->var];
-    bool judges = solver->detail == DETAIL_CALLEES;
-    if (effects->moved_locks || result->is_returned ||
-        (judges && (result->last_use || effects->concerns_locks)))
-        return true;
-    list_each (argument, call->arguments) {
-        term root = *argument;
-        while (root &&
-               (root->kind == TERM_NAMED || root->kind == TERM_FIELD || root->kind == TERM_INDEX))
-            root = root->left;
-        if (!root || root->kind == TERM_CONSTANT)
-            continue;
-        /* What is reached through a caller's memory is not the caller's to keep private. */
-        if (root->kind == TERM_LOAD && term_object(root->left)->kind != TERM_LOCAL &&
-            term_object(root->left)->kind != TERM_VAR)
-            continue;
-        if (judges ||
-            (root->kind != TERM_GLOBAL && root->kind != TERM_LOCAL && root->kind != TERM_OPERATOR))
-            return true;
-    }
-    return false;
+    solver->flow.concerns_locks |= passes_guarded;
+    result->passes_guarded |= asked || callback;
+    if (callback && callee && callee->known &&
+        (passes_guarded || !strchr(callee->known->arguments, 'c')))
+        want_callee(solver, callback, EVERY_QUESTION);
+    if (callback &&
+        (is_in_view || (callee && callee->known && !strchr(callee->known->arguments, 'c'))))
+        need_detail(solver, DETAIL_BODY);
+    if (asked || callback)
+        want_callee(solver, callee,
+                    (struct question){.params = callback ? UINT32_MAX : asked,
+                                      .result = solver->body->vars.at[call->var].is_pointer});
 }
 
 void study_detail(struct solver *solver, const struct ir_insn *call, const struct effects *effects)
 {
-    struct ir_function *callee =
-        call->address->kind == TERM_GLOBAL ? call->address->decl->function : NULL;
+    struct ir_function *callee = direct_callee(call);
     const struct known_function *known = callee ? callee->known : NULL;
-    study_arguments(solver, call, callee);
+    if (call->passes_notable || !solver->body->is_outline)
+        study_arguments(solver, call, callee);
     solver->flow.moved_locks |= effects->moved_locks;
-
-    if (solver->flow.vars[call->var].is_key ||
-        (solver->detail >= DETAIL_EFFECTS && may_matter(solver, call, effects)))
-        want_callee(solver, callee);
+    if (solver->flow.vars[call->var].is_key)
+        want_callee(solver, callee, (struct question){.result = true});
+    if (callee && callee->omissions.is_quiet)
+        return;
     if (known ? known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE
               : effects->concerns_locks && concerns_threads(effects))
         need_detail(solver, DETAIL_CALLEES);
     /* An outline shows neither what is done with a pointer, nor whether a failure is tested for. */
     if ((known && known->role == KNOWN_CLEANUP_FRAME) || effects->hands_out_guarded ||
-        (call->has_result && effects->concerns_locks && effects->outcomes.count > 1))
+        (call->has_result && effects->concerns_locks && effects->outcomes.count > 1 &&
+         (known || !callee || may_fail_rarely(effects) ||
+          solver->body->vars.at[call->var].is_pointer)))
         need_detail(solver, DETAIL_BODY);
 }
 
@@ -121,9 +151,10 @@ static void watch_pointers(struct solver *solver, term lock)
     struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;
     uint64_t kind = type ? locks_moved_by(type, term_decl(pointer->left)) : 0;
     if (!kind) {
-        bool is_struct = type && type_element(type)->kind == IR_POINTER &&
-                         type_is_record(type_target(type_element(type)));
-        need_detail(solver, is_struct ? DETAIL_EFFECTS : DETAIL_BODY);
+        need_detail(solver, DETAIL_BODY);
+        if (type && type_element(type)->kind == IR_POINTER &&
+            type_is_record(type_target(type_element(type))) && !solver->body->is_outline)
+            ask_about_holder(solver, term_object(pointer->left));
         return;
     }
     /* A store through a pointer to a pointer could be to any field; those to locals are not
@@ -134,7 +165,7 @@ static void watch_pointers(struct solver *solver, term lock)
     if (kind & solver->flow.moved_locks & ~solver->watched_locks)
         list_each (routine, solver->function->mentions)
             if (effects_of_function((*routine)->function)->moved_locks & kind)
-                want_callee(solver, (*routine)->function);
+                want_callee(solver, (*routine)->function, (struct question){.moves = kind});
     solver->watched_locks |= kind;
     if (pointer->left->traits & HAS_LOAD)
         watch_pointers(solver, pointer->left);
@@ -169,6 +200,15 @@ static bool keeps_locks(const struct state *exit)
     return !exit->released.count;
 }
 
+/* Whether all that was found is that a lock, which no path has, is lacking. */
+static bool only_lacks_locks(const struct solver *solver)
+{
+    list_each (finding, solver->verdict->findings)
+        if ((*finding)->tag != TAG_UNGUARDED && (*finding)->tag != TAG_REQUIRES)
+            return false;
+    return !solver->has_diverged && !solver->limit;
+}
+
 void review_detail(struct solver *solver)
 {
     const struct verdict *verdict = solver->verdict;
@@ -176,8 +216,8 @@ void review_detail(struct solver *solver)
         return;
     if (solver->has_diverged || solver->sweeps.count || solver->limit)
         need_detail(solver, DETAIL_BODY);
-    if (verdict->findings.count || verdict->at_origin.count || verdict->leaks.count ||
-        solver->is_ambiguous)
+    if (verdict->at_origin.count || verdict->leaks.count || solver->is_ambiguous ||
+        (solver->detail == DETAIL_NEEDS ? !only_lacks_locks(solver) : verdict->findings.count))
         need_detail(solver, DETAIL_CALLEES);
     list_each (exit, solver->exits)
         if (solver->infers && !keeps_locks(*exit))

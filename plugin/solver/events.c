@@ -186,9 +186,21 @@ static bool pass_need_on(struct solver *solver, struct state *state, const struc
     return true;
 }
 
+static bool holds_alike_lock(const struct state *state, const struct event *need)
+{
+    const struct ir_decl *wanted = need->subject ? term_decl(lock_unwrapped(need->subject)) : NULL;
+    list_each (hold, state->holds) {
+        const struct ir_decl *held = term_decl(lock_unwrapped(hold->lock));
+        if (!wanted || !held || held == wanted)
+            return true;
+    }
+    return false;
+}
+
 void fail_need(struct solver *solver, struct state *state, struct event *need)
 {
-    need_detail(solver, DETAIL_CALLEES);
+    /* With a lock in hand, it may be that we have only failed to see that it is the right one. */
+    need_detail(solver, holds_alike_lock(state, need) ? DETAIL_CALLEES : DETAIL_NEEDS);
     if (solver->shortfall->detail)
         return;
     const struct lapse *lapse = need->is_readonly ? NULL : find_lapse(state, need->subject);
@@ -319,7 +331,7 @@ void judge(struct solver *solver, struct state *state, struct event *event)
         judge_touch(solver, state, event);
         break;
     case EVENT_ESCAPE:
-        if (solver->detail > DETAIL_OUTLINE)
+        if (solver->detail > DETAIL_OUTLINE || term_function(event->subject))
             judge_escape(solver, state, event);
         break;
     case EVENT_CALLBACK:

@@ -143,6 +143,7 @@ void study_flow(struct solver *solver)
     flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
     flow->concerns_locks = solver->contract && solver->contract->clauses.count;
     flow->moved_locks = body->moved_locks;
+
     find_loops(body, flow->blocks);
     flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
     for (uint32_t b = count; b-- > 0;) {
@@ -153,6 +154,8 @@ void study_flow(struct solver *solver)
         for (uint32_t i = block->insns.count; i-- > 0;)
             study_insn(solver, &block->insns.at[i], b);
     }
+    if (solver->detail == DETAIL_OUTLINE && !flow->concerns_locks)
+        return;
     /* Twice more through the loops, for what goes round them: forwards, and backwards. */
     for (uint32_t b = 0; b < count; b++)
         if (flow->blocks[b].loop)
@@ -160,6 +163,8 @@ void study_flow(struct solver *solver)
     for (uint32_t b = count; b-- > 0;)
         if (flow->blocks[b].loop)
             study_moves(solver, b);
+    if (body->is_outline)
+        restore_calls(solver);
 }
 
 /* Notes that BLOCK tests each thing in VALUE, and returns the last block to test any of them. */

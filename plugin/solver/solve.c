@@ -247,7 +247,7 @@ static struct solver run(struct solver *setup)
 
 static bool deserves_care(const struct solver *solver)
 {
-    if (solver->limit || solver->detail < DETAIL_CALLEES)
+    if (solver->limit || solver->detail < DETAIL_NEEDS)
         return false;
     if (solver->verdict->findings.count || solver->is_ambiguous)
         return true;
@@ -301,18 +301,22 @@ void solve_function(struct ir_function *function, const struct check_options *op
     if (setup.is_main || contract_effects(contract)->has_demands)
         need_detail(&setup, DETAIL_CALLEES);
     study_flow(&setup);
-    if (shortfall->detail || shortfall->callees.count)
+    if (setup.detail >= DETAIL_EFFECTS && !shortfall->detail)
+        pass_question_on(&setup);
+    if (falls_short(shortfall))
         return;
     type_function(&setup);
     struct solver solver = run(&setup);
     review_detail(&solver);
-    if (shortfall->detail || shortfall->callees.count)
+    if (falls_short(shortfall))
         return;
     if (deserves_care(&solver)) {
         setup.is_careful = true;
         setup.is_ambiguous = solver.is_ambiguous || solver.effects->outcomes.count > 1;
         study_retests(&setup);
         struct solver careful = run(&setup);
+        if (falls_short(shortfall))
+            return;
         if (!careful.limit)
             solver = careful;
     }

@@ -21,6 +21,8 @@ struct var_flow {
     uint32_t last_use;
     bool is_read, is_tested, is_returned;
     bool passes_guarded;     /* The call that defines it is given something that must be judged. */
+    bool is_followed;        /* It may point at an object that the callers ask about, */
+    bool holds_followed;     /* or at one in which such a pointer is kept. */
     bool is_key;             /* It helps to name a lock, so its values are kept apart. */
     term walks_from;         /* The parameter at which this pointer starts to walk over an array. */
     bool is_changed_in_loop; /* When it optimises, GCC may put any PHI at a loop's header. */
@@ -74,7 +76,8 @@ typedef LIST(uint32_t) index_list;
 /* What an attempt to solve a function lacked. */
 struct shortfall {
     enum detail detail;
-    LIST(struct ir_function *) callees; /* These are wanted in full detail first. */
+    LIST(struct ir_function *) callees; /* The effects of these are wanted first. */
+    bool is_too_abridged;               /* The outline must be made again. */
 };
 
 struct solver {
@@ -102,6 +105,7 @@ struct solver {
     int64_t fuel;
     const char *limit; /* The bound that was passed. */
     unsigned callback_depth;
+    term watched_holder;    /* The last that callees were asked about. */
     uint64_t watched_locks; /* Kinds, as in ir_body, whose moves are being followed. */
     bool has_diverged, is_ambiguous, has_side_effects;
     state_list exits;
@@ -145,6 +149,10 @@ struct verdict {
 };
 
 void study_flow(struct solver *solver);
+static inline struct ir_function *direct_callee(const struct ir_insn *call)
+{
+    return call->address->kind == TERM_GLOBAL ? call->address->decl->function : NULL;
+}
 /* For a careful run: which tests are made again later. */
 void study_retests(struct solver *solver);
 /* The effects of calling what POINTER points at; never null. */
@@ -170,10 +178,29 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
 /* For an event about a lock, short of full detail. */
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event);
 void review_detail(struct solver *solver);
+/* What the outlines of FUNCTION's callers can do without, by what is known of it now. */
+void note_omissions(struct ir_function *function);
+/* Asks for the whole of each abridged call whose result turns out to name a lock. */
+void restore_calls(struct solver *solver);
+static inline bool falls_short(const struct shortfall *shortfall)
+{
+    return shortfall->detail || shortfall->callees.count || shortfall->is_too_abridged;
+}
 static inline bool follows_memory(const struct solver *solver, const struct state *state)
 {
     return solver->detail > DETAIL_OUTLINE && (solver->flow.concerns_locks || state->cells.count);
 }
+
+/* ---- questions.c ---- */
+
+#define EVERY_QUESTION ((struct question){UINT32_MAX, true, true, UINT64_MAX})
+/* The attempt falls short unless CALLEE, which may be null, has been solved for QUESTION. */
+void want_callee(struct solver *solver, struct ir_function *callee, struct question question);
+/* A pointer in HOLDER names a lock, and its stores are not counted among the moves. */
+void ask_about_holder(struct solver *solver, term holder);
+/* Wants of the callees what it takes to answer the question about this function, and to judge it.
+ */
+void pass_question_on(struct solver *solver);
 
 /* ---- values.c: variables and memory ---- */
 

@@ -51,7 +51,8 @@ static void fill(const struct solver *solver, const struct state *state, struct 
     step->is_callback = step->kind == STEP_CALL && step->target != solver->insn->address &&
                         term_function(step->target);
     step->is_fatal = step->kind == STEP_CALL && !code->returns && !code->edges.count &&
-                     step->position + 1 == block->position + code->insns.count;
+                     step->position + 1 == block->position + code->insns.count &&
+                     (!solver->body->is_outline || solver->insn->never_returns);
     if (!solver->insn || step->arguments.at != solver->insn->arguments.at)
         list_keep(&step->arguments);
     list_each (hold, state->holds)
@@ -157,7 +158,8 @@ static uint32_t private_arguments(const struct solver *solver, const struct stat
 void record_plain_call(struct solver *solver, struct state *state, const struct call *call)
 {
     if (!solver->options->records_accesses && call->routine &&
-        (call->routine->function->is_builtin || does_nothing(call->routine->function)))
+        (call->routine->function->is_builtin || does_nothing(call->routine->function) ||
+         solver->insn->is_assertion))
         return;
     record_step(
         solver, state,

@@ -85,7 +85,7 @@ void start_typing(struct ir_unit *unit, const struct check_options *options, fin
     /* An outline does not show where pointers go. */
     list_each (function, unit->functions)
         if ((*function)->body->is_outline)
-            unit->lower_in_full(*function);
+            unit->lower(*function, false);
     list_globals();
     study_bindings();
     typing.is_used = typing.is_strict || typing.has_confined || typing.arity;

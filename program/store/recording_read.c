@@ -149,7 +149,7 @@ void get_body(struct decoder *decoder)
     expect(decoder, body->blocks.count && body->vars.count);
     list_each (var, body->vars) {
         uint32_t place = get_below(decoder, 2 * (uint64_t)body->blocks.count);
-        *var = (struct ir_var){place / 2, place % 2};
+        *var = (struct ir_var){.block = place / 2, .is_pointer = place % 2};
     }
     decoder->body = body;
     list_each (block, body->blocks)

@@ -1,0 +1,278 @@
+/* Which callees a function has to know well.
+
+   A callee that has only been outlined is taken to do whatever its prototype allows. Its effects
+   are worked out when a caller has a question: what becomes of this pointer, what is the result,
+   which locks come to be others? Only the calls that bear on the answer pass the question further
+   down. */
+#include "solver.h"
+
+enum { MOST_PARAMS = 32, ROUNDS = 2 };
+
+static bool covers(struct question met, struct question asked)
+{
+    return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
+           met.result >= asked.result && met.everything >= asked.everything;
+}
+
+void want_callee(struct solver *solver, struct ir_function *callee, struct question question)
+{
+    if (!callee || !callee->body || callee->known)
+        return;
+    struct question *met = &callee->question;
+    if (!covers(*met, question)) {
+        *met =
+            (struct question){met->params | question.params, met->result || question.result,
+                              met->everything || question.everything, met->moves | question.moves};
+        callee->question_has_grown = true;
+    }
+    if (callee->solved_in < DETAIL_EFFECTS || callee->question_has_grown)
+        list_push(lasting(), &solver->shortfall->callees, callee);
+}
+
+/* Where the address of the object that POINTER points into comes from. */
+static term root_of(term pointer)
+{
+    while (pointer && (pointer->kind == TERM_NAMED || pointer->kind == TERM_FIELD ||
+                       pointer->kind == TERM_INDEX))
+        pointer = pointer->left;
+    return pointer;
+}
+
+/* What is reached through a caller's memory is not the caller's to keep private. */
+static bool may_be_own(term root)
+{
+    if (root->kind != TERM_LOAD)
+        return root->kind != TERM_CONSTANT;
+    term holder = term_object(root->left);
+    return holder->kind == TERM_LOCAL || holder->kind == TERM_VAR;
+}
+
+static uint32_t param_bit(uint32_t index)
+{
+    return index < MOST_PARAMS ? UINT32_C(1) << index : UINT32_MAX;
+}
+
+void ask_about_holder(struct solver *solver, term holder)
+{
+    if (holder == solver->watched_holder || holder->kind == TERM_LOCAL)
+        return;
+    solver->watched_holder = holder;
+    term outer = holder->kind == TERM_LOAD ? term_object(holder->left) : holder;
+    list_each (block, solver->body->blocks)
+        list_each (insn, block->insns) {
+            struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
+            if (!callee || !callee->body)
+                continue;
+            if (outer->kind == TERM_GLOBAL)
+                want_callee(solver, callee, EVERY_QUESTION);
+            for (uint32_t i = 0; i < insn->arguments.count; i++)
+                if (insn->arguments.at[i] && (term_object(insn->arguments.at[i]) == holder ||
+                                              term_object(insn->arguments.at[i]) == outer))
+                    want_callee(solver, callee, (struct question){.params = param_bit(i)});
+        }
+    solver->fuel -= solver->flow.size / 8;
+}
+
+/* ---- Everything: whether the callee could tell us more than its outline did ---- */
+
+static bool may_matter(const struct solver *solver, const struct ir_insn *call,
+                       const struct effects *effects)
+{
+    const struct var_flow *result = &solver->flow.vars[call->var];
+    bool judges = solver->detail == DETAIL_CALLEES;
+    if (effects->moved_locks || result->is_returned ||
+        (judges && (result->last_use || effects->concerns_locks)))
+        return true;
+    list_each (argument, call->arguments) {
+        term root = root_of(*argument);
+        if (root && may_be_own(root) &&
+            (judges || (root->kind != TERM_GLOBAL && root->kind != TERM_LOCAL &&
+                        root->kind != TERM_OPERATOR)))
+            return true;
+    }
+    return false;
+}
+
+/* ---- Some pointers: which variables may hold them, whatever the path ---- */
+
+struct follower {
+    struct solver *solver;
+    uint32_t params;
+    LIST(const struct ir_decl *) locals; /* Those in which a followed pointer is kept. */
+    bool only_computes;
+};
+
+static bool is_followed(const struct follower *follower, term pointer)
+{
+    term root = root_of(pointer);
+    switch (root ? root->kind : TERM_CONSTANT) {
+    case TERM_PARAM:
+        return root->number >= MOST_PARAMS || follower->params >> root->number & 1;
+    case TERM_VAR:
+        return follower->solver->flow.vars[root->number].is_followed;
+    case TERM_LOCAL:
+        list_each (local, follower->locals)
+            if (*local == root->decl)
+                return true;
+        return follower->locals.count == MOST_CELLS;
+    case TERM_LOAD:
+        root = root_of(root->left);
+        return root->kind == TERM_VAR ? follower->solver->flow.vars[root->number].holds_followed
+                                      : root->kind == TERM_LOCAL && is_followed(follower, root);
+    case TERM_OPERATOR:
+        return is_followed(follower, root->left) || is_followed(follower, root->right);
+    default:
+        return false;
+    }
+}
+
+static void follow(struct follower *follower, term pointer)
+{
+    term root = root_of(pointer);
+    if (root && root->kind == TERM_VAR)
+        follower->solver->flow.vars[root->number].is_followed = true;
+    else if (root && root->kind == TERM_LOCAL && !is_followed(follower, root))
+        list_push(follower->solver->arena, &follower->locals, root->decl);
+}
+
+static bool passes_followed(const struct follower *follower, const struct ir_insn *insn)
+{
+    list_each (argument, insn->arguments)
+        if (is_followed(follower, *argument))
+            return true;
+    return false;
+}
+
+/* Until the callee has been solved, this finds nothing; but then the attempt is made again. */
+static void follow_outcome(struct follower *follower, const struct ir_insn *call,
+                           const struct state *outcome)
+{
+    struct var_flow *result = &follower->solver->flow.vars[call->var];
+    result->is_followed |= outcome->result && term_object(outcome->result)->kind == TERM_PARAM;
+    list_each (cell, outcome->cells) {
+        term holder = term_object(cell->address);
+        if (term_object(cell->value)->kind != TERM_PARAM)
+            continue;
+        if (holder->kind == TERM_PARAM && holder->number < call->arguments.count)
+            follow(follower, call->arguments.at[holder->number]);
+        else if (holder->kind == TERM_VAR)
+            result->is_followed = result->holds_followed = true;
+    }
+}
+
+static void follow_insn(struct follower *follower, const struct ir_insn *insn)
+{
+    struct solver *solver = follower->solver;
+    struct var_flow *result = &solver->flow.vars[insn->var];
+    if (insn->opcode == IR_WRITE) {
+        follower->only_computes &= root_of(insn->address)->kind == TERM_LOCAL;
+        /* An object shares the fate of its holder, and of what it holds. */
+        bool is_number = insn->type && insn->type->kind == IR_SCALAR;
+        term holder = root_of(insn->address);
+        if (!is_number && is_followed(follower, insn->value)) {
+            follow(follower, holder);
+            if (holder->kind == TERM_VAR)
+                solver->flow.vars[holder->number].holds_followed = true;
+        } else if (!is_number && is_followed(follower, holder)) {
+            follow(follower, insn->value);
+        }
+    } else if (insn->opcode == IR_CALL || insn->opcode == IR_SELECT) {
+        follower->only_computes &= insn->opcode == IR_SELECT || result->last_use;
+        bool is_pointer = solver->body->vars.at[insn->var].is_pointer;
+        result->is_followed |=
+            is_pointer && result->is_returned && solver->function->question.result;
+        if (!passes_followed(follower, insn))
+            return;
+        const struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
+        result->is_followed |= is_pointer && (!callee || callee->known);
+        if (callee && callee->effects)
+            list_each (outcome, callee->effects->outcomes)
+                follow_outcome(follower, insn, *outcome);
+    }
+}
+
+static void follow_pointers(struct follower *follower)
+{
+    for (int round = 0; round < ROUNDS; round++)
+        list_each (block, follower->solver->body->blocks) {
+            list_each (insn, block->insns)
+                if (insn->opcode != IR_READ)
+                    follow_insn(follower, insn);
+            list_each (edge, block->edges)
+                list_each (move, edge->moves)
+                    follower->solver->flow.vars[move->var].is_followed |=
+                        follower->solver->body->vars.at[move->var].is_pointer &&
+                        is_followed(follower, move->value);
+        }
+}
+
+/* Whether it can spare this function a lock that the object of POINTER is its own. */
+static bool may_spare_lock(term pointer)
+{
+    term root = root_of(pointer);
+    if (!root || !may_be_own(root))
+        return false;
+    struct ir_type *type = NULL;
+    for (term at = pointer;; at = at->left) {
+        struct ir_type *pointee = term_pointee(at);
+        type = pointee ? pointee : type;
+        if (pointee && (has_guards_within(pointee) || has_lock_within(pointee)))
+            return true;
+        if (at == root)
+            return !type || !type->size || root->kind == TERM_LOCAL;
+    }
+}
+
+static struct question question_of(const struct follower *follower, const struct ir_insn *call,
+                                   const struct ir_function *callee)
+{
+    const struct solver *solver = follower->solver;
+    const struct var_flow *result = &solver->flow.vars[call->var];
+    struct question own = solver->function->question;
+    bool judges = solver->detail == DETAIL_NEEDS;
+    struct question question = {
+        .moves = callee->effects ? callee->effects->moved_locks & own.moves : 0,
+        .result =
+            result->last_use && (judges || result->is_followed ||
+                                 (own.result && (result->is_returned || follower->only_computes)))};
+    decl_list params = callee->body->params;
+    for (uint32_t i = 0; i < call->arguments.count && i < params.count; i++) {
+        term argument = call->arguments.at[i];
+        if (params.at[i]->type->kind != IR_SCALAR &&
+            (is_followed(follower, argument) || (judges && may_spare_lock(argument))))
+            question.params |= param_bit(i);
+    }
+    question.result |=
+        question.params && result->last_use && solver->body->vars.at[call->var].is_pointer;
+    return question;
+}
+
+static bool has_callee_in_view(const struct ir_function *function)
+{
+    list_each (routine, function->mentions)
+        if ((*routine)->function->body)
+            return true;
+    return false;
+}
+
+void pass_question_on(struct solver *solver)
+{
+    struct question own = solver->function->question;
+    struct follower follower = {solver, own.params, .only_computes = true};
+    bool wants_everything = own.everything || solver->detail == DETAIL_CALLEES;
+    if (!has_callee_in_view(solver->function))
+        return;
+    if (!wants_everything)
+        follow_pointers(&follower);
+    list_each (block, solver->body->blocks)
+        list_each (insn, block->insns) {
+            struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
+            if (!callee || !callee->body)
+                continue;
+            struct question question =
+                wants_everything ? EVERY_QUESTION : question_of(&follower, insn, callee);
+            if (wants_everything ? may_matter(solver, insn, effects_of_function(callee))
+                                 : question.params || question.result || question.moves)
+                want_callee(solver, callee, question);
+        }
+}
