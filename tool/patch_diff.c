@@ -50,6 +50,12 @@ static char *label_of(char side, const char *path)
 
 void print_diff(struct patched_file *file)
 {
+    /* It has no name, so no copy of the user's source outlives this process. */
+    FILE *patched = tmpfile();
+    if (patched)
+        write_patched(file, patched);
+    if (!patched || fflush(patched) || ferror(patched))
+        give_up("cannot write a temporary file: %s", strerror(errno));
     const char *path = file->source->path;
     char *arguments[] = {"diff",
                          "--text",
@@ -57,19 +63,12 @@ void print_diff(struct patched_file *file)
                          label_of('a', path),
                          label_of('b', path),
                          text_format("./%s", path),
-                         "-",
+                         text_format("/proc/self/fd/%d", fileno(patched)),
                          NULL};
-    struct pex_obj *pipeline = pex_init(0, "racetype", NULL);
-    FILE *input = pex_input_file(pipeline, 0, NULL);
     int status, error;
-    if (input)
-        write_patched(file, input);
-    if (!input || fflush(input) || ferror(input))
-        give_up("cannot write a temporary file: %s", strerror(errno));
-    if (pex_run(pipeline, PEX_LAST | PEX_SEARCH, "diff", arguments, NULL, NULL, &error))
+    if (pex_one(PEX_LAST | PEX_SEARCH, "diff", arguments, "racetype", NULL, NULL, &status, &error))
         give_up("cannot run diff: %s", strerror(error));
-    bool has_ended = pex_get_status(pipeline, 1, &status) && WIFEXITED(status);
-    pex_free(pipeline);
-    if (!has_ended || WEXITSTATUS(status) != 1)
+    fclose(patched);
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != 1)
         give_up("diff failed on %s, so the patch is incomplete", path);
 }
