@@ -26,23 +26,16 @@ struct check_request {
     struct inputs inputs;
     bool as_sarif, finds_races, shows_all, lists_escapes;
     const char *baseline, *new_baseline;
-    bool is_warning[TAG_COUNT], is_off[TAG_COUNT];
+    struct plugin_options levels;
 };
 
-static void choose_tags(struct argp_state *state, char *list, bool *is_chosen)
+/* --warn and --off are the plugin's arguments. */
+static void choose_severity(struct argp_state *state, const char *name, const char *tags)
 {
-    if (!list)
-        memset(is_chosen, true, TAG_COUNT);
-    while (list) {
-        const char *name = strsep(&list, ",");
-        enum tag tag = 0;
-        while (tag < TAG_COUNT && strcmp(name, tag_name(tag)) != 0)
-            tag++;
-        if (tag == TAG_COUNT)
-            argp_error(state, "unknown tag '%s'", name);
-        else
-            is_chosen[tag] = true;
-    }
+    struct check_request *request = state->input;
+    const char *fault = take_plugin_argument(&request->levels, name, tags);
+    if (fault)
+        argp_error(state, "%s", fault);
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -56,7 +49,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_WARN:
     case KEY_OFF:
-        choose_tags(state, value, key == KEY_WARN ? request->is_warning : request->is_off);
+        choose_severity(state, key == KEY_WARN ? "warn" : "off", value);
         return 0;
     case KEY_BASELINE:
         request->baseline = value;
@@ -108,18 +101,17 @@ static int report(const struct check_request *request, finding_list findings)
     finding_list shown = {0};
     int status = EXIT_CLEAN;
     list_each (finding, findings) {
-        enum tag tag = (*finding)->tag;
-        if (request->is_off[tag])
+        enum severity severity = request->levels.severities[(*finding)->tag];
+        if (severity == SEVERITY_OFF)
             continue;
         list_push(lasting(), &shown, *finding);
         if (!request->as_sarif)
-            print_finding(stderr, *finding,
-                          request->is_warning[tag] ? SEVERITY_WARNING : SEVERITY_ERROR);
-        if (!request->is_warning[tag])
+            print_finding(stderr, *finding, severity);
+        if (severity == SEVERITY_ERROR)
             status = EXIT_FINDINGS;
     }
     if (request->as_sarif)
-        print_sarif(stdout, &shown, request->is_warning);
+        print_sarif(stdout, &shown, request->levels.severities);
     return status;
 }
 
@@ -133,7 +125,7 @@ static uint32_t add_races(const struct check_request *request, struct ir_unit *u
     list_each (race, races.likely)
         list_push(lasting(), findings, *race);
     if (!request->shows_all)
-        return request->is_off[TAG_RACE] ? 0 : races.weaker.count;
+        return request->levels.severities[TAG_RACE] == SEVERITY_OFF ? 0 : races.weaker.count;
     list_each (race, races.weaker)
         list_push(lasting(), findings, *race);
     return 0;

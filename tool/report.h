@@ -2,7 +2,7 @@
 #ifndef RACETYPE_REPORT_H
 #define RACETYPE_REPORT_H
 
-#include "finding.h"
+#include "arguments.h"
 
 #include <stdio.h>
 
@@ -10,8 +10,6 @@
    column. */
 site_id site_at(const char *file, uint32_t line, uint32_t column);
 struct place locate(site_id site);
-
-enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
 
 /* In colour if OUT is a terminal, unless NO_COLOR is set or GCC_COLORS is empty. */
 void print_finding(FILE *out, const struct finding *finding, enum severity severity);

@@ -77,16 +77,17 @@ static const char *rule_id(enum tag tag)
     return text_format("racetype-%s", tag_name(tag));
 }
 
-static json_t *result_of(const struct finding *finding, bool is_warning)
+static json_t *result_of(const struct finding *finding, enum severity severity)
 {
     json_t *where = location(finding->site, NULL);
     if (finding->function)
         json_object_set_new(
             where, "logicalLocations",
             json_pack("[{s:o, s:s}]", "name", string(finding->function), "kind", "function"));
-    json_t *result = json_pack("{s:s, s:i, s:s, s:{s:o}, s:[o]}", "ruleId", rule_id(finding->tag),
-                               "ruleIndex", finding->tag, "level", is_warning ? "warning" : "error",
-                               "message", "text", string(finding->text), "locations", where);
+    json_t *result =
+        json_pack("{s:s, s:i, s:s, s:{s:o}, s:[o]}", "ruleId", rule_id(finding->tag), "ruleIndex",
+                  finding->tag, "level", severity == SEVERITY_WARNING ? "warning" : "error",
+                  "message", "text", string(finding->text), "locations", where);
     add_notes(result, finding);
     return result;
 }
@@ -105,11 +106,11 @@ static json_t *rules(void)
     return all;
 }
 
-void print_sarif(FILE *out, const finding_list *findings, const bool *is_warning)
+void print_sarif(FILE *out, const finding_list *findings, const enum severity *severities)
 {
     json_t *results = json_array();
     list_each (finding, *findings)
-        json_array_append_new(results, result_of(*finding, is_warning[(*finding)->tag]));
+        json_array_append_new(results, result_of(*finding, severities[(*finding)->tag]));
     json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:o}]}", "$schema", SCHEMA,
                             "version", "2.1.0", "runs", "tool", "driver", "name", "racetype",
                             "version", RACETYPE_VERSION, "rules", rules(), "results", results);

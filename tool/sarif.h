@@ -2,11 +2,11 @@
 #ifndef RACETYPE_SARIF_H
 #define RACETYPE_SARIF_H
 
-#include "finding.h"
+#include "arguments.h"
 
 #include <stdio.h>
 
-/* IS_WARNING is by tag. */
-void print_sarif(FILE *out, const finding_list *findings, const bool *is_warning);
+/* SEVERITIES is by tag. */
+void print_sarif(FILE *out, const finding_list *findings, const enum severity *severities);
 
 #endif
