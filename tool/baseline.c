@@ -3,8 +3,8 @@
    Each entry accepts one finding. Where a function has more of a kind than it used to, the text of
    the source line tells which are the old ones. */
 #include "baseline.h"
-#include "commands.h"
-#include "report.h"
+#include "messages.h"
+#include "sites.h"
 #include "sources.h"
 
 #include <errno.h>
@@ -161,9 +161,9 @@ finding_list apply_baseline(const char *path, finding_list findings)
             list_push(lasting(), &fresh, *finding);
     uint32_t accepted = findings.count - fresh.count, gone = count - accepted;
     if (accepted)
-        inform(0, "%s accepts %u finding%s", path, accepted, accepted == 1 ? "" : "s");
+        inform("%s accepts %s", path, counted(accepted, "finding"));
     if (gone)
-        inform(0, "%u of the findings in %s %s gone; write it again, so that none can come back",
-               gone, path, gone == 1 ? "is" : "are");
+        inform("%u of the findings in %s %s gone; write it again, so that none can come back", gone,
+               path, gone == 1 ? "is" : "are");
     return fresh;
 }

@@ -106,7 +106,7 @@ static int report(const struct check_request *request, finding_list findings)
             continue;
         list_push(lasting(), &shown, *finding);
         if (!request->as_sarif)
-            print_finding(stderr, *finding, severity);
+            print_finding(*finding, severity);
         if (severity == SEVERITY_ERROR)
             status = EXIT_FINDINGS;
     }
@@ -139,8 +139,7 @@ int run_check(int argc, char **argv)
     struct whole_program program =
         solve_program(request.inputs, request.finds_races ? FOR_DATA : FOR_LOCKS, &findings);
     check_order(program.unit, &findings);
-    findings = distinct_findings(findings);
-    findings_sort(&findings, locate);
+    findings = sorted_findings(findings);
     uint32_t left_out = request.finds_races ? add_races(&request, program.unit, &findings) : 0;
     hide_progress();
     if (request.new_baseline)
@@ -152,7 +151,6 @@ int run_check(int argc, char **argv)
         print_escapes(request.as_sarif ? stderr : stdout, program.unit);
     int status = report(&request, findings);
     if (left_out)
-        fprintf(stderr, "racetype: note: --all would add %u weaker %s\n", left_out,
-                left_out == 1 ? "finding" : "findings");
+        inform("--all would add %s", counted(left_out, "weaker finding"));
     return status;
 }

@@ -1,7 +1,8 @@
 /* `racetype check --escapes`: the places where strict mode's guarantee rests on trust, one a line,
    in the form that editors know from compilers. */
 #include "escapes.h"
-#include "report.h"
+#include "messages.h"
+#include "sites.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,15 +40,13 @@ void print_escapes(FILE *stream, struct ir_unit *unit)
     if (unit->escapes.count)
         qsort(unit->escapes.at, unit->escapes.count, sizeof *unit->escapes.at, compare);
     list_each (escape, unit->escapes) {
-        struct place place = place_of(escape);
         /* A function in a header is in many files. */
         if (escape != unit->escapes.at && compare(escape - 1, escape) == 0)
             continue;
-        fputs(place.file, stream);
-        if (escape->site)
-            fprintf(stream, ":%u:%u", place.line, place.column);
-        fprintf(stream, ": escape: %s%s%s [%s]\n", wordings[escape->kind].before,
-                escape->site ? escape->text : "", wordings[escape->kind].after,
-                wordings[escape->kind].name);
+        print_safely(stream,
+                     text_format("%s escape: %s%s%s [%s]", spell_place(place_of(escape)),
+                                 wordings[escape->kind].before, escape->site ? escape->text : "",
+                                 wordings[escape->kind].after, wordings[escape->kind].name));
+        putc('\n', stream);
     }
 }

@@ -3,10 +3,10 @@
    In a real program nearly every lock comes before the logger's, and drawing each such arc hides
    the rest. So an arc is left out if a longer path says the same, unless it is reported. */
 #include "commands.h"
-#include "whole.h"
 #include "program.h"
 #include "progress.h"
 #include "report.h"
+#include "whole.h"
 
 #include <argp.h>
 #include <ctype.h>
@@ -198,6 +198,6 @@ int run_graph(int argc, char **argv)
     print_graph(&graph, choose_hidden(&request, &graph));
     list_each (finding, findings)
         if ((*finding)->tag == TAG_LIMIT)
-            print_finding(stderr, *finding, SEVERITY_WARNING);
+            print_finding(*finding, SEVERITY_WARNING);
     return EXIT_CLEAN;
 }

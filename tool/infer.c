@@ -138,24 +138,18 @@ static uint32_t print_patch(struct patch *patch, const char *header)
     return count;
 }
 
-static const char *counted(uint32_t count, const char *noun)
-{
-    return text_format("%u %s%s", count, noun, count == 1 ? "" : "s");
-}
-
 static void tell_outcome(struct patch *patch, uint32_t file_count)
 {
-    finding_list left_out = distinct_findings(patch->left_out);
-    findings_sort(&left_out, locate);
+    finding_list left_out = sorted_findings(patch->left_out);
     list_each (each, left_out)
-        inform((*each)->site, "%s", (*each)->text);
+        print_note(locate((*each)->site), (*each)->text);
     const char *rest =
         left_out.count ? text_format("; %u could not be placed", left_out.count) : "";
     if (file_count)
-        inform(0, "the patch adds %s and %s to %s%s", counted(patch->guards, "guard"),
+        inform("the patch adds %s and %s to %s%s", counted(patch->guards, "guard"),
                counted(patch->clauses, "contract clause"), counted(file_count, "file"), rest);
     else
-        inform(0, "nothing to add%s", rest);
+        inform("nothing to add%s", rest);
 }
 
 /* What is inferred around an annotation that was not understood, or a function that was not
@@ -163,11 +157,10 @@ static void tell_outcome(struct patch *patch, uint32_t file_count)
 static int report_gaps(finding_list findings)
 {
     int status = EXIT_CLEAN;
-    findings = distinct_findings(findings);
-    findings_sort(&findings, locate);
+    findings = sorted_findings(findings);
     list_each (finding, findings)
         if ((*finding)->tag == TAG_ANNOTATION || (*finding)->tag == TAG_LIMIT) {
-            print_finding(stderr, *finding, SEVERITY_ERROR);
+            print_finding(*finding, SEVERITY_ERROR);
             status = EXIT_FINDINGS;
         }
     return status;

@@ -3,9 +3,7 @@
 
 #include <argp.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct command {
@@ -21,16 +19,6 @@ static const struct command {
     {"confirm", run_confirm, "steer a program into each predicted deadlock"},
     {NULL, NULL, NULL},
 };
-
-char *own_file(const char *name)
-{
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        give_up("cannot find racetype's own files: /proc/self/exe: %s", strerror(errno));
-    char *path = text_format("%s/%s", dirname(self), name);
-    free(self);
-    return path;
-}
 
 static void print_help(FILE *out)
 {

@@ -1,8 +1,8 @@
 /* Finding the summaries in ELF files and archives, and noticing the code that has none. */
 #include "objects.h"
-#include "commands.h"
+#include "messages.h"
 #include "progress.h"
-#include "report.h"
+#include "sites.h"
 #include "sources.h"
 
 #include <ar.h>
@@ -203,8 +203,8 @@ static void warn_of_gaps(const struct input *input, const char *const *names, ui
     const char *list = names[0];
     for (uint32_t i = 1; i < count && i <= NAMES_SHOWN; i++)
         list = text_format("%s, %s", list, i < NAMES_SHOWN ? names[i] : "...");
-    caution("%s is only partly checked: no summary for %u %s%s (%s)", input->path, count, noun,
-            count == 1 ? "" : "s", list);
+    caution("%s is only partly checked: no summary for %s (%s)", input->path, counted(count, noun),
+            list);
 }
 
 struct linker *read_objects(char *const *paths, int count)

@@ -1,5 +1,5 @@
 /* Prints a file's insertions as a unified diff, by handing its new text to diff(1). */
-#include "commands.h"
+#include "messages.h"
 #include "patch.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
    compiler pointed at. Text is only ever inserted. Where the text is not plainly a declarator, as
    inside a macro's arguments, nothing is guessed. */
 #include "patch.h"
-#include "report.h"
+#include "sites.h"
 
 #include <string.h>
 

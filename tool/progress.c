@@ -2,7 +2,6 @@
    runs, pipes and logs never see it. */
 #include "progress.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,7 @@ static int64_t milliseconds(void)
     return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
 }
 
-static bool is_watched(void)
+bool is_on_terminal(void)
 {
     const char *terminal = getenv("TERM");
     return terminal && strcmp(terminal, "dumb") != 0 && isatty(STDERR_FILENO);
@@ -30,7 +29,7 @@ void show_progress(const char *stage, uint32_t done, uint32_t count)
 {
     static int64_t due;
     if (status == UNDECIDED) {
-        status = is_watched() ? HIDDEN : UNWANTED;
+        status = is_on_terminal() ? HIDDEN : UNWANTED;
         due = milliseconds() + FIRST_DELAY_MS;
         atexit(hide_progress);
     }

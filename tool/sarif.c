@@ -72,11 +72,6 @@ static void add_notes(json_t *result, const struct finding *finding)
     json_decref(related);
 }
 
-static const char *rule_id(enum tag tag)
-{
-    return text_format("racetype-%s", tag_name(tag));
-}
-
 static json_t *result_of(const struct finding *finding, enum severity severity)
 {
     json_t *where = location(finding->site, NULL);
@@ -84,10 +79,10 @@ static json_t *result_of(const struct finding *finding, enum severity severity)
         json_object_set_new(
             where, "logicalLocations",
             json_pack("[{s:o, s:s}]", "name", string(finding->function), "kind", "function"));
-    json_t *result =
-        json_pack("{s:s, s:i, s:s, s:{s:o}, s:[o]}", "ruleId", rule_id(finding->tag), "ruleIndex",
-                  finding->tag, "level", severity == SEVERITY_WARNING ? "warning" : "error",
-                  "message", "text", string(finding->text), "locations", where);
+    json_t *result = json_pack("{s:s, s:i, s:s, s:{s:o}, s:[o]}", "ruleId",
+                               full_tag_name(finding->tag), "ruleIndex", finding->tag, "level",
+                               severity == SEVERITY_WARNING ? "warning" : "error", "message",
+                               "text", string(finding->text), "locations", where);
     add_notes(result, finding);
     return result;
 }
@@ -101,7 +96,7 @@ static json_t *rules(void)
                 ? json_pack("{s:[s]}", "tags", text_format("external/cwe/cwe-%d", tag_cwe(tag)))
                 : NULL;
         json_array_append_new(
-            all, json_pack("{s:s, s:o*}", "id", rule_id(tag), "properties", properties));
+            all, json_pack("{s:s, s:o*}", "id", full_tag_name(tag), "properties", properties));
     }
     return all;
 }

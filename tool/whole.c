@@ -2,7 +2,7 @@
    file whose functions are all static. */
 #include "whole.h"
 #include "checker.h"
-#include "commands.h"
+#include "messages.h"
 #include "objects.h"
 #include "progress.h"
 
@@ -34,21 +34,6 @@ static void check_coverage(const struct recorded *recorded, enum interest intere
             recorded->summary_count, recorded->summary_count + recorded->files.count,
             recorded->summary_count == 1 ? "was" : "were",
             recorded->summary_count == 1 ? "its" : "their");
-}
-
-finding_list distinct_findings(finding_list findings)
-{
-    finding_list distinct = {0};
-    struct map *seen = map_new_by_text(lasting());
-    list_each (each, findings) {
-        enum tag tag = (*each)->tag;
-        const char *what = tag == TAG_DOUBLE_LOCK || tag == TAG_EXCLUDES ? "" : (*each)->text;
-        void **slot = map_slot(seen, text_format("%jx %s", (uintmax_t)(*each)->site, what));
-        if (!*slot)
-            list_push(lasting(), &distinct, *each);
-        *slot = *each;
-    }
-    return distinct;
 }
 
 static void add_escapes(struct ir_unit *unit, const struct recorded *recorded)

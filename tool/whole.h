@@ -25,8 +25,5 @@ struct whole_program {
    would have reported of those, and the contracts that differ between files. */
 struct whole_program solve_program(struct inputs inputs, enum interest interest,
                                    finding_list *findings);
-/* What is in a header is found once for each file that includes it, and a lock that is held against
-   a contract by both the checker and the order pass. This keeps the first of each. */
-finding_list distinct_findings(finding_list findings);
 
 #endif

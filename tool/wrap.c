@@ -2,6 +2,7 @@
    is followed by `racetype check` on what it made, which is removed unless the check passes. */
 #include "wrap.h"
 #include "commands.h"
+#include "own_files.h"
 #include "store.h"
 
 #include <argp.h>

@@ -1,7 +1,7 @@
 /* Running GCC's driver, and learning from it what a command means. Only the driver knows which
    of its options take a value, and what its specs add, so it is asked with -###, which prints the
    programs that it would run. That also tells which GCC it is. */
-#include "commands.h"
+#include "messages.h"
 #include "wrap.h"
 
 #include <errno.h>

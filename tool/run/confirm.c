@@ -132,18 +132,18 @@ static void try_forecast(struct session *session, const struct forecast *forecas
     uint32_t count = forecast->predictions.count, confirmed = 0;
     for (uint32_t i = 0; i < count && !must_end(session); i++) {
         const struct prediction *prediction = forecast->predictions.at[i];
-        site_id site = waiting_site(prediction->rings.at, 0);
+        struct place place = locate(waiting_site(prediction->rings.at, 0));
         const char *label = text_format("cycle %u of %u", i + 1, count);
-        inform(site, "%s: trying %s", label, spell_ring(prediction->rings.at));
+        print_note(place, text_format("%s: trying %s", label, spell_ring(prediction->rings.at)));
         enum outcome outcome = try_prediction(session, forecast, prediction, recorded_ns);
         if (prediction->has_happened)
-            inform(site, "%s: confirmed", label);
+            print_note(place, text_format("%s: confirmed", label));
         else if (!must_end(session))
-            inform(site, "%s: not confirmed: %s", label, reasons[outcome]);
+            print_note(place, text_format("%s: not confirmed: %s", label, reasons[outcome]));
     }
     list_each (prediction, forecast->predictions)
         confirmed += (*prediction)->has_happened;
-    inform(0, "%u of %u predicted cycle%s made to happen", confirmed, count, count == 1 ? "" : "s");
+    inform("%u of %s made to happen", confirmed, counted(count, "predicted cycle"));
 }
 
 int confirm_predictions(struct session *session)
@@ -160,7 +160,7 @@ int confirm_predictions(struct session *session)
     mark_happened(session, &forecast);
     try_forecast(session, &forecast, recorded_ns);
     judge_static_findings(session, run.recording);
-    print_findings(stderr, &forecast.limits, SEVERITY_ERROR);
+    print_findings(forecast.limits);
     if (session->deadlocks.count)
         return EXIT_FINDINGS;
     if (interruption())

@@ -179,7 +179,7 @@ bool check_recording(const struct run *run, const struct program_call *call)
 void tell_failure(const struct run *run, const struct program_call *call)
 {
     if (WIFSIGNALED(run->status))
-        inform(0, "'%s' was killed: %s", call->path, strsignal(WTERMSIG(run->status)));
+        inform("'%s' was killed: %s", call->path, strsignal(WTERMSIG(run->status)));
     else if (WEXITSTATUS(run->status))
-        inform(0, "'%s' exited with status %d", call->path, WEXITSTATUS(run->status));
+        inform("'%s' exited with status %d", call->path, WEXITSTATUS(run->status));
 }

@@ -1,6 +1,8 @@
 /* Finds the program, refuses one that would not load the library, and makes its environment. */
 #include "run.h"
 
+#include "../own_files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>

@@ -3,7 +3,6 @@
 #ifndef RACETYPE_RUN_H
 #define RACETYPE_RUN_H
 
-#include "../commands.h"
 #include "../report.h"
 #include "trace.h"
 

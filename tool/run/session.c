@@ -2,6 +2,8 @@
    reporting of real deadlocks as they happen. */
 #include "run.h"
 
+#include "../commands.h"
+
 #include <argp.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -27,7 +29,7 @@ static void report_deadlock(const struct session *session, const struct ring *ri
         finding_add_note(finding, finding->site, "this call was chosen to fail with EDEADLK");
     else
         describe_other_threads(finding, ring->recording, deadlock);
-    print_finding(stderr, finding, SEVERITY_ERROR);
+    print_finding(finding, SEVERITY_ERROR);
 }
 
 /* Every thread may be the one to find a ring, but the report should always read the same. */
@@ -65,8 +67,7 @@ bool attend_to_deadlocks(struct session *session, struct run *run)
         add_fault(session->faults, &ring, session);
         list_push(lasting(), &session->deadlocks, ring);
         if (session->stops && ring.kind != DEADLOCK_RECOVERED) {
-            inform(0,
-                   "the program is left deadlocked: attach with 'gdb -p %d', or end it with Ctrl-C",
+            inform("the program is left deadlocked: attach with 'gdb -p %d', or end it with Ctrl-C",
                    deadlock->pid);
             session->has_stopped = true;
         }
@@ -111,7 +112,7 @@ static void report_prediction(const struct prediction *prediction)
                 finding_add_note(finding, site, "a thread can also wait here in such a cycle");
             *is_told = finding;
         }
-    print_finding(stderr, finding, SEVERITY_ERROR);
+    print_finding(finding, SEVERITY_ERROR);
 }
 
 static int watch_program(struct session *session)
@@ -123,7 +124,7 @@ static int watch_program(struct session *session)
     list_each (prediction, forecast.predictions)
         if (!(*prediction)->has_happened)
             report_prediction(*prediction);
-    print_findings(stderr, &forecast.limits, SEVERITY_ERROR);
+    print_findings(forecast.limits);
 
     if (forecast.predictions.count && !session->deadlocks.count && is_whole)
         tell_failure(&run, &session->call);

@@ -43,8 +43,9 @@ static void judge(const struct session *session, const struct finding *finding)
     bool is_confirmed = false;
     list_each (ring, session->deadlocks)
         is_confirmed = is_confirmed || confirms(ring, finding);
-    inform(finding->site, "static finding %s: %s", is_confirmed ? "confirmed" : "not confirmed",
-           finding->text);
+    print_note(locate(finding->site),
+               text_format("static finding %s: %s", is_confirmed ? "confirmed" : "not confirmed",
+                           finding->text));
 }
 
 static void judge_all(const struct session *session, char *const *paths, uint32_t count)
