@@ -2,6 +2,8 @@
    a plan that should close it. Only the monitor's finding of a real deadlock confirms a cycle. */
 #include "run.h"
 
+#include "../commands.h"
+
 enum {
     SAMPLE_MS = 2,
     /* Where only the edges are known, the wrong one may be stopped. So stalls are paid for out of
@@ -146,7 +148,7 @@ static void try_forecast(struct session *session, const struct forecast *forecas
     inform("%u of %s made to happen", confirmed, counted(count, "predicted cycle"));
 }
 
-int confirm_predictions(struct session *session)
+static int confirm_predictions(struct session *session)
 {
     uint64_t start_ns = trace_clock_ns(CLOCK_MONOTONIC);
     struct run run = record_run(session);
@@ -166,4 +168,12 @@ int confirm_predictions(struct session *session)
     if (interruption())
         die_by(interruption());
     return is_whole && !forecast.limits.count ? EXIT_CLEAN : EXIT_TROUBLE;
+}
+
+int run_confirm(int argc, char **argv)
+{
+    struct session session = begin_session(
+        argc, argv, true,
+        "Runs a program once to predict deadlocks, then again for each, to make it happen.");
+    return confirm_predictions(&session);
 }

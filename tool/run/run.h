@@ -212,6 +212,8 @@ struct session {
     bool has_stopped;
 };
 
+/* Reads the command line. PURPOSE is for --help. */
+struct session begin_session(int argc, char **argv, bool confirms, const char *purpose);
 /* Sets the trace's options. */
 struct run new_run(const struct session *session);
 /* Reports those that are new, and lets their processes end. Yields whether there were any. */
@@ -246,9 +248,5 @@ enum stall sample_stall(struct stall_watch *watch, const struct plan *plan);
 /* statics.c */
 
 void judge_static_findings(const struct session *session, const struct run_recording *recording);
-
-/* confirm.c */
-
-int confirm_predictions(struct session *session);
 
 #endif

@@ -1,12 +1,8 @@
-/* The commands `run` and `confirm`: their options, the recorded run that both begin with, and the
+/* What `run` and `confirm` share: their options, the recorded run that both begin with, and the
    reporting of real deadlocks as they happen. */
 #include "run.h"
 
-#include "../commands.h"
-
 #include <argp.h>
-#include <string.h>
-#include <sys/wait.h>
 
 struct run new_run(const struct session *session)
 {
@@ -98,45 +94,6 @@ void mark_happened(const struct session *session, const struct forecast *forecas
     }
 }
 
-/* racetype run */
-
-static void report_prediction(const struct prediction *prediction)
-{
-    struct finding *finding = describe_ring(prediction->rings.at, TAG_ORDER, "possible deadlock");
-    struct map *told = map_new(lasting());
-    list_each (ring, prediction->rings)
-        for (uint32_t i = 0; i < ring->length; i++) {
-            site_id site = waiting_site(ring, i);
-            void **is_told = map_slot(told, AS_KEY(site));
-            if (!*is_told && ring != prediction->rings.at)
-                finding_add_note(finding, site, "a thread can also wait here in such a cycle");
-            *is_told = finding;
-        }
-    print_finding(finding, SEVERITY_ERROR);
-}
-
-static int watch_program(struct session *session)
-{
-    struct run run = record_run(session);
-    bool is_whole = check_recording(&run, &session->call);
-    struct forecast forecast = predict(run.recording);
-    mark_happened(session, &forecast);
-    list_each (prediction, forecast.predictions)
-        if (!(*prediction)->has_happened)
-            report_prediction(*prediction);
-    print_findings(forecast.limits);
-
-    if (forecast.predictions.count && !session->deadlocks.count && is_whole)
-        tell_failure(&run, &session->call);
-    if (forecast.predictions.count || session->deadlocks.count)
-        return EXIT_FINDINGS;
-    if (!is_whole || forecast.limits.count)
-        return EXIT_TROUBLE;
-    if (WIFSIGNALED(run.status))
-        die_by(WTERMSIG(run.status));
-    return WEXITSTATUS(run.status);
-}
-
 /* Options */
 
 enum { OPTION_RECOVER = 256, OPTION_STOP };
@@ -172,7 +129,7 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static struct session begin_session(int argc, char **argv, bool confirms, const char *purpose)
+struct session begin_session(int argc, char **argv, bool confirms, const char *purpose)
 {
     struct session session = {.confirms = confirms, .faults = map_new(lasting())};
     struct argp parser = {.options = &options[confirms],
@@ -182,21 +139,4 @@ static struct session begin_session(int argc, char **argv, bool confirms, const 
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &session);
     session.call = prepare_call(session.call.arguments);
     return session;
-}
-
-int run_run(int argc, char **argv)
-{
-    struct session session = begin_session(
-        argc, argv, false,
-        "Runs a program, reports the lock-order cycles that could deadlock it, and reports a real "
-        "deadlock instead of hanging.");
-    return watch_program(&session);
-}
-
-int run_confirm(int argc, char **argv)
-{
-    struct session session = begin_session(
-        argc, argv, true,
-        "Runs a program once to predict deadlocks, then again for each, to make it happen.");
-    return confirm_predictions(&session);
 }
