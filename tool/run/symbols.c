@@ -2,6 +2,8 @@
    about, and each answer is kept. */
 #include "run.h"
 
+#include "../sources.h"
+
 #include <ctype.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -89,21 +91,14 @@ const char *routine_name(location where)
 
 /* Code */
 
-/* Relative if it is under the current directory, as the compiler would most likely have said it. */
 static site_id source_site(Dwarf_Die *unit, const char *file, uint64_t line, uint64_t column)
 {
-    static char *here;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (!file)
         return 0;
-    if (file[0] != '/' && directory && directory[0] == '/')
-        file = text_format("%s/%s", directory, file);
-    if (!here)
-        here = get_current_dir_name();
-    if (here && !strncmp(file, here, strlen(here)) && file[strlen(here)] == '/')
-        file += strlen(here) + 1;
-    return site_at(file, (uint32_t)line, (uint32_t)column);
+    return site_at(find_source(directory ? directory : ".", file), (uint32_t)line,
+                   (uint32_t)column);
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
@@ -141,7 +136,7 @@ static site_id add_inlined_frames(frame_list *frames, Dwarf_Die *unit, Dwarf_Add
 }
 
 /* libdw's own search needs .debug_aranges, which Clang does not write. */
-static site_id find_source(frame_list *frames, Dwfl_Module *symbols, Dwarf_Addr address)
+static site_id find_site(frame_list *frames, Dwfl_Module *symbols, Dwarf_Addr address)
 {
     Dwarf_Addr bias;
     for (Dwarf_Die *unit = NULL; symbols && (unit = dwfl_module_nextcu(symbols, unit, &bias));) {
@@ -164,7 +159,7 @@ const frame_list *frames_returning_to(location where)
         return *slot;
     frame_list *frames = *slot = NEW(lasting(), frame_list);
     location call = where ? where - 1 : 0;
-    site_id site = find_source(frames, symbols_of(call), (uint32_t)call);
+    site_id site = find_site(frames, symbols_of(call), (uint32_t)call);
     if (!site && module_path(call))
         site = site_at(text_format("%s+%#" PRIx32, module_path(call), (uint32_t)call), 0, 0);
     list_push(lasting(), frames, (struct frame){site, routine_name(call)});
