@@ -3,6 +3,7 @@
 
 #include <argp.h>
 #include <errno.h>
+#include <libelf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     argp_program_version = "racetype " RACETYPE_VERSION;
     argp_err_exit_status = EXIT_TROUBLE;
+    elf_version(EV_CURRENT);
     int status = dispatch(argc - 1, argv + 1);
     /* Half a patch or graph must not pass for a whole one. */
     if (fflush(stdout) || ferror(stdout))

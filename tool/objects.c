@@ -189,7 +189,6 @@ bool has_summaries(const char *path)
 {
     struct stat status;
     struct input input = {.path = path};
-    elf_version(EV_CURRENT);
     if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size)
         read_file(&input, path, false);
     return input.covered > 0;
@@ -211,7 +210,6 @@ struct linker *read_objects(char *const *paths, int count)
 {
     struct linker *linker = linker_new(site_at, locate);
     linker_find_sources(linker, find_source);
-    elf_version(EV_CURRENT);
     for (int i = 0; i < count; i++) {
         struct input input = {.linker = linker, .path = paths[i]};
         read_file(&input, paths[i], false);

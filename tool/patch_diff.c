@@ -1,14 +1,13 @@
 /* Prints a file's insertions as a unified diff, by handing its new text to diff(1). */
 #include "messages.h"
 #include "patch.h"
+#include "words.h"
 
 #include <errno.h>
-#include <libiberty/libiberty.h>
 #include <libiberty/safe-ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 /* Insertions at one offset keep their order. */
 static int compare_insertions(const void *left, const void *right)
@@ -63,12 +62,9 @@ void print_diff(struct patched_file *file)
                          label_of('a', path),
                          label_of('b', path),
                          text_format("./%s", path),
-                         text_format("/proc/self/fd/%d", fileno(patched)),
-                         NULL};
-    int status, error;
-    if (pex_one(PEX_LAST | PEX_SEARCH, "diff", arguments, "racetype", NULL, NULL, &status, &error))
-        give_up("cannot run diff: %s", strerror(error));
+                         text_format("/proc/self/fd/%d", fileno(patched))};
+    int status = run_words((word_list){.at = arguments, .count = COUNT_OF(arguments)});
     fclose(patched);
-    if (!WIFEXITED(status) || WEXITSTATUS(status) != 1)
+    if (status != 1)
         give_up("diff failed on %s, so the patch is incomplete", path);
 }

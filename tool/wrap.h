@@ -2,10 +2,9 @@
 #ifndef RACETYPE_WRAP_H
 #define RACETYPE_WRAP_H
 
-#include "base.h"
+#include "words.h"
 
-/* In the lasting arena, with no null at the end. */
-typedef LIST(char *) word_list;
+/* ---- wrap_driver.c ---- */
 
 struct compiler_command {
     word_list compiler;  /* Up to the first option: "ccache gcc", and any inputs that follow. */
@@ -14,10 +13,6 @@ struct compiler_command {
 };
 
 struct compiler_command split_command(int count, char **words);
-void append_words(word_list *words, const word_list *more);
-char **as_argv(word_list words);
-bool starts_with(const char *text, const char *start);
-word_list expand_response_files(const word_list *words);
 
 /* What GCC's driver would do. */
 struct plan {
@@ -32,13 +27,13 @@ struct plan ask_driver(const struct compiler_command *command);
 /* The path of the compiler's own NAME, such as its strip. */
 char *ask_for_program(const struct compiler_command *command, const char *name);
 
-/* Yields the exit status, as a shell would give it. */
-int run_words(word_list words);
-_Noreturn void exec_words(word_list words);
+/* ---- wrap_strip.c ---- */
 
 /* Takes out of ARGUMENTS whatever has the linker strip its output. Yields the option with which
    strip does the same, or null if there was nothing to take out. */
 char *remove_stripping(word_list *arguments);
+
+/* ---- wrap_link.c ---- */
 
 /* The files whose summaries describe what COMMAND has linked: none if they are lost. */
 word_list files_of_link(const struct compiler_command *command, const struct plan *plan);

@@ -1,42 +1,12 @@
-/* Running GCC's driver, and learning from it what a command means. Only the driver knows which
-   of its options take a value, and what its specs add, so it is asked with -###, which prints the
-   programs that it would run. That also tells which GCC it is. */
+/* Learning from GCC's driver what a command means. Only the driver knows which of its options take
+   a value, and what its specs add, so it is asked with -###, which prints the programs that it
+   would run. That also tells which GCC it is. */
 #include "messages.h"
 #include "wrap.h"
 
-#include <errno.h>
 #include <libiberty/libiberty.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { SIGNAL_STATUS = 128 };
-
-void append_words(word_list *words, const word_list *more)
-{
-    list_each (word, *more)
-        list_push(lasting(), words, *word);
-}
-
-char **as_argv(word_list words)
-{
-    char **argv = NEW_ARRAY(lasting(), char *, words.count + 1);
-    return memcpy(argv, words.at, words.count * sizeof *argv);
-}
-
-word_list expand_response_files(const word_list *words)
-{
-    word_list named = {0}, expanded = {0};
-    list_push(lasting(), &named, "racetype");
-    append_words(&named, words);
-    int argc = (int)named.count;
-    char **argv = as_argv(named);
-    expandargv(&argc, &argv);
-    for (int i = 1; i < argc; i++)
-        list_push(lasting(), &expanded, argv[i]);
-    return expanded;
-}
 
 struct compiler_command split_command(int count, char **words)
 {
@@ -49,31 +19,6 @@ struct compiler_command split_command(int count, char **words)
         list_push(lasting(), &command.arguments, words[at++]);
     command.expanded = expand_response_files(&command.arguments);
     return command;
-}
-
-static _Noreturn void cannot_run(const char *program, int error)
-{
-    give_up("cannot run '%s': %s", program, strerror(error));
-}
-
-int run_words(word_list words)
-{
-    int status, error;
-    if (pex_one(PEX_SEARCH | PEX_LAST, words.at[0], as_argv(words), "racetype", NULL, NULL, &status,
-                &error))
-        cannot_run(words.at[0], error);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
-}
-
-void exec_words(word_list words)
-{
-    execvp(words.at[0], as_argv(words));
-    cannot_run(words.at[0], errno);
-}
-
-bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
 }
 
 /* Answers must be in English, and must come from the compiler and not from a cache. */
@@ -91,24 +36,11 @@ static char **environment_for_questions(void)
 /* The lines that the compiler prints when given QUESTION, and then ARGUMENTS. */
 static word_list ask(const word_list *compiler, char *question, const word_list *arguments)
 {
-    word_list words = {0}, lines = {0};
+    word_list words = {0};
     append_words(&words, compiler);
     list_push(lasting(), &words, question);
     append_words(&words, arguments);
-
-    int error;
-    struct pex_obj *child = pex_init(PEX_USE_PIPES, "racetype", NULL);
-    if (pex_run_in_environment(child, PEX_SEARCH | PEX_STDERR_TO_STDOUT, words.at[0],
-                               as_argv(words), environment_for_questions(), NULL, NULL, &error))
-        cannot_run(words.at[0], error);
-    FILE *answer = pex_read_output(child, false);
-    char *line = NULL;
-    size_t size = 0;
-    while (getline(&line, &size, answer) > 0)
-        list_push(lasting(), &lines, arena_text(lasting(), line, strcspn(line, "\n")));
-    free(line);
-    pex_free(child);
-    return lines;
+    return lines_of_output(words, environment_for_questions());
 }
 
 char *ask_for_program(const struct compiler_command *command, const char *name)

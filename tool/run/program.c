@@ -36,7 +36,6 @@ static const char *search_path(const char *name)
 
 static bool is_static(int file)
 {
-    elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ, NULL);
     size_t count = 0;
     bool is_so = elf && elf_kind(elf) == ELF_K_ELF && !elf_getphdrnum(elf, &count);
