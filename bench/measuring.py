@@ -12,7 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Callable, Iterable, NamedTuple, Sequence, TypeVar
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parent
@@ -22,6 +22,8 @@ RACETYPE = str(BUILD / "racetype")
 CC = shlex.split(os.environ.get("CC", "gcc"))
 
 Command = Sequence[str | Path]
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):
@@ -59,6 +61,12 @@ def measure(command: Command, folder: Path | None = None, accept: Sequence[int] 
         return Cost(seconds, int(peak.read()) / 1024, clock, status, output.read(), said)
 
 
+def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+    """Two at a time."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, jobs))
+
+
 def least(runs: int, command: Command, accept: Sequence[int] = (0,)) -> Cost:
     return min(measure(command, accept=accept) for _ in range(runs))
 
@@ -67,13 +75,14 @@ def instructions(command: Command, folder: Path | None = None, launcher: Command
     """Of every process that COMMAND starts. Unlike a time, it repeats on a busy machine."""
     with tempfile.TemporaryDirectory() as scratch:
         valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
-        measure([*launcher, *valgrind, f"--cachegrind-out-file={scratch}/%p", *command], folder)
+        valgrind += ["--vgdb=no", f"--cachegrind-out-file={scratch}/%p"]
+        measure([*launcher, *valgrind, *command], folder)
         counts = b"".join(each.read_bytes() for each in Path(scratch).iterdir())
     return sum(map(int, re.findall(rb"^summary: (\d+)", counts, re.M)))
 
 
 def compile_all(folder: Path, texts: Sequence[str], options: Command) -> list[Path]:
-    """Compiles each text as a C file, two at a time. Yields the objects."""
+    """Compiles each text as a C file. Yields the objects."""
 
     def compile_one(number: int) -> Path:
         source, target = folder / f"{number}.c", folder / f"{number}.o"
@@ -81,8 +90,7 @@ def compile_all(folder: Path, texts: Sequence[str], options: Command) -> list[Pa
         measure([*CC, *options, "-c", source, "-o", target])
         return target
 
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(compile_one, range(len(texts))))
+    return in_parallel(compile_one, range(len(texts)))
 
 
 @functools.cache

@@ -4,12 +4,12 @@ import os
 import re
 import subprocess
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import CC, RACETYPE, TOP, WORK, Cost, instructions, measure, plugin
+from measuring import CC, RACETYPE, TOP, WORK, Cost, in_parallel, measure
 
 FLAGS = ["-DHAVE_CONFIG_H", "-I.", "-Iinclude", "-Ilib", "-fno-strict-aliasing", f"-I{TOP}"]
+CLANG_ANALYSIS = ["-Wthread-safety", "-Wthread-safety-beta", "-Wthread-safety-pointer"]
 NOT_CODE = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:\\\n|[^\n])*', re.S | re.M)
 
 
@@ -35,18 +35,9 @@ def sources_of(tree: Path) -> list[str]:
     return (tree / "files.txt").read_text().split()
 
 
-def count_instructions(tree: Path, files: list[str], command: list[str]) -> int:
-    def count(file: str) -> int:
-        return instructions([*command, file, "-o", os.devnull], tree)
-
-    with ThreadPoolExecutor(2) as pool:
-        return sum(pool.map(count, files))
-
-
-def logged(cost: Cost, output: Path) -> Cost:
+def logged(cost: Cost, output: Path) -> None:
     output.write_bytes(cost.output)
     Path(f"{output}.log").write_text(cost.said)
-    return cost
 
 
 class Build:
@@ -56,24 +47,17 @@ class Build:
         self.objects = [f"{folder}/{source.replace('/', '_')}.o" for source in self.sources]
         folder.mkdir(parents=True, exist_ok=True)
 
-    def compile(self, *variants: list[str]) -> list[float]:
-        """Compiles each file in each way, in turn. Yields the processor time of each way."""
+    def compile(self, flags: list[str]) -> None:
+        def one(source: str, target: str) -> None:
+            command = [*CC, *FLAGS, *flags, "-MMD", "-c", source, "-o", target]
+            logged(measure(command, self.tree), Path(f"{target}.out"))
 
-        def one(source: str, target: str) -> list[float]:
-            command = [*CC, *FLAGS, "-MMD", "-c", source, "-o", target]
-            log = Path(f"{target}.out")
-            return [logged(measure(command + flags, self.tree), log).seconds for flags in variants]
+        in_parallel(lambda pair: one(*pair), zip(self.sources, self.objects))
 
-        with ThreadPoolExecutor(2) as pool:
-            return [sum(way) for way in zip(*pool.map(one, self.sources, self.objects))]
-
-    def recording(self, *flags: str) -> list[str]:
-        return [*plugin("infer"), *flags]
-
-    def run(self, output: str, *arguments: str) -> Cost:
+    def run(self, output: str, *arguments: str) -> None:
         accept = (0,) if arguments[0] == "infer" else (0, 1)
         cost = measure([RACETYPE, *arguments, *self.objects], self.tree, accept)
-        return logged(cost, self.folder / output)
+        logged(cost, self.folder / output)
 
     def files_read(self) -> set[str]:
         words = " ".join(Path(target).with_suffix(".d").read_text() for target in self.objects)
