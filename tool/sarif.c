@@ -2,6 +2,7 @@
    the other notes are related locations. */
 #include "sarif.h"
 #include "report.h"
+#include "sources.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -22,22 +23,41 @@ static const char *percent_encode(const char *text, const char *kept)
 static json_t *string(const char *text)
 {
     json_t *valid = json_string(text);
-    return valid ? valid : json_string(percent_encode(text, " '-_.,:>()[]*&"));
+    return valid ? valid : json_string(percent_encode(text, " '-_.,:>()[]{}*&"));
 }
 
-static json_t *location(site_id site, const char *message)
+/* A single brace would be read as a placeholder. */
+static json_t *message(const char *text)
+{
+    char *doubled = arena_alloc(lasting(), 2 * strlen(text) + 1), *end = doubled;
+    for (; *text; text++) {
+        *end++ = *text;
+        if (*text == '{' || *text == '}')
+            *end++ = *text;
+    }
+    return json_pack("{s:o}", "text", string(doubled));
+}
+
+/* Ours count bytes, which SARIF has no way to say. They must do if the file is gone. */
+static uint32_t column_of(struct place place)
+{
+    const struct source *source = read_source(place.file);
+    return source ? character_column(source, place.line, place.column) : place.column;
+}
+
+static json_t *location(site_id site, const char *text)
 {
     struct place place = locate(site);
     json_t *result = json_object();
-    if (message)
-        json_object_set_new(result, "message", json_pack("{s:o}", "text", string(message)));
+    if (text)
+        json_object_set_new(result, "message", message(text));
     if (!place.file)
         return result;
     const char *uri = text_format("%s%s", *place.file == '/' ? "file://" : "",
                                   percent_encode(place.file, "/-._~"));
     json_t *region = place.line ? json_pack("{s:I}", "startLine", (json_int_t)place.line) : NULL;
     if (region && place.column)
-        json_object_set_new(region, "startColumn", json_integer(place.column));
+        json_object_set_new(region, "startColumn", json_integer(column_of(place)));
     json_object_set_new(
         result, "physicalLocation",
         json_pack("{s:{s:s}, s:o*}", "artifactLocation", "uri", uri, "region", region));
@@ -79,10 +99,10 @@ static json_t *result_of(const struct finding *finding, enum severity severity)
         json_object_set_new(
             where, "logicalLocations",
             json_pack("[{s:o, s:s}]", "name", string(finding->function), "kind", "function"));
-    json_t *result = json_pack("{s:s, s:i, s:s, s:{s:o}, s:[o]}", "ruleId",
-                               full_tag_name(finding->tag), "ruleIndex", finding->tag, "level",
-                               severity == SEVERITY_WARNING ? "warning" : "error", "message",
-                               "text", string(finding->text), "locations", where);
+    json_t *result =
+        json_pack("{s:s, s:i, s:s, s:o, s:[o]}", "ruleId", full_tag_name(finding->tag), "ruleIndex",
+                  finding->tag, "level", severity == SEVERITY_WARNING ? "warning" : "error",
+                  "message", message(finding->text), "locations", where);
     add_notes(result, finding);
     return result;
 }
@@ -106,9 +126,10 @@ void print_sarif(FILE *out, const finding_list *findings, const enum severity *s
     json_t *results = json_array();
     list_each (finding, *findings)
         json_array_append_new(results, result_of(*finding, severities[(*finding)->tag]));
-    json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:o}]}", "$schema", SCHEMA,
+    json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:s, s:o}]}", "$schema", SCHEMA,
                             "version", "2.1.0", "runs", "tool", "driver", "name", "racetype",
-                            "version", RACETYPE_VERSION, "rules", rules(), "results", results);
+                            "version", RACETYPE_VERSION, "rules", rules(), "columnKind",
+                            "unicodeCodePoints", "results", results);
     json_dumpf(log, out, JSON_INDENT(2));
     putc('\n', out);
     json_decref(log);

@@ -85,3 +85,13 @@ const char *source_line(const struct source *source, uint32_t number)
         end--;
     return arena_text(lasting(), source->text + start, end - start);
 }
+
+uint32_t character_column(const struct source *source, uint32_t line, uint32_t column)
+{
+    if (!line || line >= source->lines.count)
+        return column;
+    size_t start = source->lines.at[line - 1], end = start + column - 1;
+    for (size_t at = start; at < end && at < source->lines.at[line]; at++)
+        column -= (source->text[at] & 0xc0) == 0x80; /* It continues a character. */
+    return column;
+}

@@ -19,5 +19,7 @@ struct source {
 const struct source *read_source(const char *path);
 /* Line NUMBER, from 1, without the space around it; empty if there is none. */
 const char *source_line(const struct source *source, uint32_t number);
+/* The column in characters of UTF-8, for one in bytes. Both count from 1. */
+uint32_t character_column(const struct source *source, uint32_t line, uint32_t column);
 
 #endif
