@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #define THIN_MAGIC "!<thin>\n"
+#define BSD_NAME "#1/"
 #define HOW_TO_COVER "compile it with the plugin, and do not strip it"
 
 enum { NAMES_SHOWN = 3 };
@@ -113,6 +114,10 @@ static void read_archive(struct input *input, const char *path, int file, Elf *a
         if (!header)
             give_up_on_elf(path);
         end = elf_getbase(member) + header->ar_size;
+        if (input->linker && strncmp(header->ar_rawname, BSD_NAME, strlen(BSD_NAME)) == 0)
+            give_up("%s: an archive in BSD's format cannot be read; check the program, or make it "
+                    "with GNU ar",
+                    path);
         const char *name = text_format("%s(%s)", path, header->ar_name);
         if (elf_kind(member) == ELF_K_ELF)
             read_elf(input, name, member);
@@ -124,47 +129,53 @@ static void read_archive(struct input *input, const char *path, int file, Elf *a
         give_up("%s: the archive is truncated or corrupt", path);
 }
 
-static void read_file(struct input *input, const char *path, bool is_member);
+/* ARCHIVE is the thin one that names the file, or null. */
+static void read_file(struct input *input, const char *path, const char *archive);
 
 /* libelf does not know thin archives, whose members are only named, in the table of long names.
-   The index and that table are the only members that have contents. */
+   The index and that table are the only members that have contents. An ordinary archive in a thin
+   one is named again for each of its members. */
 static void read_thin_archive(struct input *input, const char *path, const char *bytes, size_t size)
 {
     const char *names = "";
+    size_t names_size = 0, last_offset = SIZE_MAX;
     for (size_t at = SARMAG; at < size;) {
         const struct ar_hdr *header = (const void *)(bytes + at);
         if (size - at < sizeof *header || memcmp(header->ar_fmag, ARFMAG, 2) != 0 ||
             header->ar_name[0] != '/')
             give_up("%s: the archive is truncated or corrupt", path);
         at += sizeof *header;
-        char *digits_end;
-        size_t offset = strtoul(header->ar_name + 1, &digits_end, 10),
+        size_t offset = strtoul(header->ar_name + 1, NULL, 10),
                length = strtoul(header->ar_size, NULL, 10);
         bool is_table = header->ar_name[1] < '0' || header->ar_name[1] > '9';
         const char *name_end =
-            !is_table && offset < strlen(names) ? strstr(names + offset, "/\n") : NULL;
+            !is_table && offset < names_size ? strstr(names + offset, "/\n") : NULL;
         if (is_table ? length > size - at : !name_end)
             give_up("%s: the archive is truncated or corrupt", path);
         if (is_table) {
             if (header->ar_name[1] == '/')
-                names = arena_text(lasting(), bytes + at, length);
+                names = arena_text(lasting(), bytes + at, names_size = length);
             at += length + length % 2;
             continue;
         }
+        if (offset == last_offset)
+            continue;
+        last_offset = offset;
         int directory = names[offset] == '/' ? 0 : (int)(lbasename(path) - path);
         read_file(input,
                   text_format("%.*s%.*s", directory, path, (int)(name_end - names - offset),
                               names + offset),
-                  true);
+                  path);
     }
 }
 
-static void read_file(struct input *input, const char *path, bool is_member)
+static void read_file(struct input *input, const char *path, const char *archive)
 {
     struct stat status;
     int file = open(path, O_RDONLY | O_NONBLOCK);
     if (file < 0 || fstat(file, &status))
-        give_up("%s: %s", path, strerror(errno));
+        give_up("%s%s: %s", path, archive ? text_format(", which %s names", archive) : "",
+                strerror(errno));
     if (!S_ISREG(status.st_mode) || !status.st_size)
         give_up("%s: %s", path,
                 S_ISREG(status.st_mode) ? "the file is empty" : "not a regular file");
@@ -177,7 +188,7 @@ static void read_file(struct input *input, const char *path, bool is_member)
         read_elf(input, path, elf);
     else if (elf_kind(elf) == ELF_K_AR)
         read_archive(input, path, file, elf, status.st_size);
-    else if (!is_member && size >= SARMAG && memcmp(bytes, THIN_MAGIC, SARMAG) == 0)
+    else if (!archive && size >= SARMAG && memcmp(bytes, THIN_MAGIC, SARMAG) == 0)
         read_thin_archive(input, path, bytes, size);
     else if (input->linker)
         give_up("%s: not an ELF object, archive, library or program", path);
@@ -190,7 +201,7 @@ bool has_summaries(const char *path)
     struct stat status;
     struct input input = {.path = path};
     if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size)
-        read_file(&input, path, false);
+        read_file(&input, path, NULL);
     return input.covered > 0;
 }
 
@@ -210,9 +221,13 @@ struct linker *read_objects(char *const *paths, int count)
 {
     struct linker *linker = linker_new(site_at, locate);
     linker_find_sources(linker, find_source);
+    int empty_count = 0;
     for (int i = 0; i < count; i++) {
         struct input input = {.linker = linker, .path = paths[i]};
-        read_file(&input, paths[i], false);
+        read_file(&input, paths[i], NULL);
+        /* An archive with no members hides nothing, as long as there is something else to check. */
+        if (!input.covered && !input.bare.count && ++empty_count < count)
+            continue;
         if (!input.covered && input.is_slim)
             give_up("%s: an LTO object has no summary until it is linked; check the program, or "
                     "add -ffat-lto-objects",
