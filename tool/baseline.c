@@ -109,7 +109,7 @@ static void check_heading(const struct source *file)
 }
 
 /* Maps each key, with and without the code, to the number of entries that have it. */
-static struct map *read_baseline(const char *path, uint32_t *count)
+static struct map *read_baseline(const char *path, bool has_races, uint32_t *count)
 {
     const struct source *file = read_source(path);
     if (!file)
@@ -126,6 +126,8 @@ static struct map *read_baseline(const char *path, uint32_t *count)
         if (!entry.columns[COLUMN_CODE] || rest)
             give_up("%s:%u: an entry of a baseline has %d columns, with tabs between them", path,
                     number, COLUMN_COUNT);
+        if (!has_races && strcmp(entry.columns[COLUMN_TAG], tag_name(TAG_RACE)) == 0)
+            continue;
         for (enum column length = COLUMN_CODE; length <= COLUMN_COUNT; length++) {
             void **slot = map_slot(counts, key_of(entry, length));
             ++*(uint32_t *)(*slot ? *slot : (*slot = NEW(lasting(), uint32_t)));
@@ -144,10 +146,10 @@ static bool use_up(struct map *counts, const char *key)
     return true;
 }
 
-finding_list apply_baseline(const char *path, finding_list findings)
+finding_list apply_baseline(const char *path, finding_list findings, bool has_races)
 {
     uint32_t count = 0;
-    struct map *counts = read_baseline(path, &count);
+    struct map *counts = read_baseline(path, has_races, &count);
     finding_list changed = {0}, fresh = {0};
     list_each (finding, findings) {
         struct entry entry = entry_of(*finding);

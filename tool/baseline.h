@@ -5,7 +5,8 @@
 #include "finding.h"
 
 void write_baseline(const char *path, finding_list findings);
-/* The FINDINGS that the baseline at PATH does not accept. Gives up if it cannot be read. */
-finding_list apply_baseline(const char *path, finding_list findings);
+/* The FINDINGS that the baseline at PATH does not accept. Gives up if it cannot be read. Its races
+   count as gone only if FINDINGS HAS_RACES, that is, if they were looked for. */
+finding_list apply_baseline(const char *path, finding_list findings, bool has_races);
 
 #endif

@@ -146,7 +146,7 @@ int run_check(int argc, char **argv)
         write_baseline(request.new_baseline, findings);
     if (request.new_baseline || request.baseline)
         findings = apply_baseline(request.new_baseline ? request.new_baseline : request.baseline,
-                                  findings);
+                                  findings, request.finds_races);
     if (request.lists_escapes)
         print_escapes(request.as_sarif ? stderr : stdout, program.unit);
     int status = report(&request, findings);
