@@ -6,9 +6,11 @@
 #include "sources.h"
 
 #include <ar.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <gnu/lib-names.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,22 +52,44 @@ static void read_summaries(struct input *input, const char *name, Elf_Scn *secti
         give_up("%s: %s", name, fault);
 }
 
+/* This machine's C library stands for the one that a static program has inside it. The search of
+   the maths library goes on into the main one. */
+static bool is_in_c_library(const char *name)
+{
+    static void *library;
+    if (!library)
+        library = dlopen(LIBM_SO, RTLD_LAZY);
+    return library && dlsym(library, name);
+}
+
 /* Names that begin with an underscore belong to the start-up code, or to C++; those with a dot,
    or a version, are the toolchain's. */
+static bool is_public_function(const GElf_Sym *symbol, const char *name)
+{
+    return GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
+           GELF_ST_BIND(symbol->st_info) == STB_GLOBAL && symbol->st_size && *name != '_' &&
+           !strpbrk(name, ".@");
+}
+
 static void note_functions(struct input *input, Elf *elf, Elf_Scn *table, bool is_covered)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
+    LIST(const char *) unknown = {0};
+    bool has_c_library = false;
     Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        input->is_slim |= name && strcmp(name, "__gnu_lto_slim") == 0;
-        if (is_covered && name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
-            GELF_ST_BIND(symbol.st_info) == STB_GLOBAL && symbol.st_shndx != SHN_UNDEF &&
-            symbol.st_size && *name != '_' && !strpbrk(name, ".@") &&
-            !linker_defines(input->linker, name))
-            list_push(lasting(), &input->functions, text_format("%s", name));
+        if (!name || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        input->is_slim |= strcmp(name, "__gnu_lto_slim") == 0;
+        has_c_library |= strcmp(name, "__libc_start_main") == 0;
+        if (is_covered && is_public_function(&symbol, name) && !linker_defines(input->linker, name))
+            list_push(lasting(), &unknown, name);
     }
+    list_each (name, unknown)
+        if (!has_c_library || !is_in_c_library(*name))
+            list_push(lasting(), &input->functions, text_format("%s", *name));
 }
 
 static void read_elf(struct input *input, const char *name, Elf *elf)
