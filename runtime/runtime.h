@@ -90,15 +90,18 @@ _Noreturn void abandon(enum trace_failure failure);
 
 /* places.c */
 
+/* Yields a hash of the program's path. */
+uint64_t find_program(void);
+location locate_address(const void *address);
+
+/* stacks.c */
+
 struct stack {
     uint32_t depth;
     const void *frames[TRACE_FRAMES];
     const void *const *ends[TRACE_FRAMES]; /* Of the stack that each of these calls took up. */
 };
 
-/* Yields a hash of the program's path. */
-uint64_t find_program(void);
-location locate_address(const void *address);
 /* From SITE, the return address of a hook that is running, outwards. */
 void capture_stack(struct stack *stack, const void *site);
 uint64_t hash_stack(const struct stack *stack);
