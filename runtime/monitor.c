@@ -8,7 +8,6 @@
 #include "runtime.h"
 
 #include <signal.h>
-#include <stdlib.h>
 
 enum {
     FIRST_PATIENCE_MS = 50,

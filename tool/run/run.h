@@ -93,7 +93,6 @@ typedef LIST(struct frame) frame_list;
 void add_module(uint32_t id, const char *path);
 /* An address in the ELF file at PATH. */
 location locate_in_file(const char *path, uint64_t address);
-const char *module_path(location where);
 /* Innermost first: more than one where calls are inlined, and never none. */
 const frame_list *frames_returning_to(location where);
 /* Without those of the C library, of ours, and of system headers. */

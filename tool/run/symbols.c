@@ -47,7 +47,7 @@ location locate_in_file(const char *path, uint64_t address)
     return (location)trace_module_id(path) << MODULE_SHIFT | (uint32_t)address;
 }
 
-const char *module_path(location where)
+static const char *module_path(location where)
 {
     return module_of(where)->path;
 }

@@ -4,7 +4,6 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
-#include <string.h>
 
 /* DWARF from a broken file could lead in a circle. */
 enum { DEEPEST = 64 };
