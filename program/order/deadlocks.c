@@ -15,10 +15,9 @@ static bool can_coincide(const void *first, const void *second, void *unused)
 static bool must_wait(const void *first, const void *second, void *unused)
 {
     const struct order_edge *waiter = first, *holder = second;
-    const struct wait *wait = waiter->nesting->wait;
     (void)unused;
-    bool are_readers = wait->mode == MODE_SHARED && holder->nesting->held->mode == MODE_SHARED;
-    return !(are_readers && wait->node->class->prefers_readers) &&
+    bool are_readers = waiter->wanted_mode == MODE_SHARED && holder->held_mode == MODE_SHARED;
+    return !(are_readers && waiter->arc->to->class->prefers_readers) &&
            !facts_exclude(waiter->facts, FACT_HELD_BY_WANTED, holder->facts, FACT_HELD_BY_HELD);
 }
 

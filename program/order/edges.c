@@ -21,6 +21,7 @@ struct placer {
     context_list *contexts;
     struct arena *scratch;
     const struct nesting *nesting;
+    struct arc *arc; /* NESTING's; null until it or another has an edge. */
     uint32_t ascents_left;
 };
 
@@ -38,16 +39,20 @@ struct arc *arc_between(struct order *order, struct lock_node *from, struct lock
 
 static bool covers(const struct order_edge *a, const struct order_edge *b)
 {
-    const struct nesting *mine = a->nesting, *theirs = b->nesting;
-    return (mine->held->mode == MODE_EXCLUSIVE || mine->held->mode == theirs->held->mode) &&
-           (mine->wait->mode == MODE_EXCLUSIVE || mine->wait->mode == theirs->wait->mode) &&
-           moment_covers(a->moment, b->moment) && facts_include(b->facts, a->facts);
+    return a->facts.count <= b->facts.count && mode_covers(a->held_mode, b->held_mode) &&
+           mode_covers(a->wanted_mode, b->wanted_mode) && moment_covers(a->moment, b->moment) &&
+           facts_include(b->facts, a->facts);
 }
 
-static void add_edge(struct order *order, struct order_edge edge)
+static void add_edge(struct placer *placer, struct order_edge edge)
 {
-    const struct nesting *nesting = edge.nesting;
-    struct arc *arc = edge.arc = arc_between(order, nesting->from, nesting->wait->node);
+    struct order *order = placer->order;
+    const struct nesting *nesting = edge.nesting = placer->nesting;
+    if (!placer->arc)
+        placer->arc = arc_between(order, nesting->from, nesting->wait->node);
+    struct arc *arc = edge.arc = placer->arc;
+    edge.held_mode = nesting->held->mode;
+    edge.wanted_mode = nesting->wait->mode;
     bool is_covered = false, is_within_class = arc->from == arc->to;
     if (!arc->example)
         arc->example = nesting;
@@ -84,9 +89,8 @@ static void add_edges(struct placer *placer, const struct sighting *sighting)
         /* A caller has the lock already, so this is no wait, or a fault of another kind. */
         if (facts_cover(facts, FACT_HELD, wanted))
             continue;
-        add_edge(placer->order,
-                 (struct order_edge){.nesting = placer->nesting,
-                                     .context = *context,
+        add_edge(placer,
+                 (struct order_edge){.context = *context,
                                      .descent = sighting->descent,
                                      .moment = moment_of_wait(placer, *context, sighting->descent),
                                      .facts = facts});
@@ -164,10 +168,10 @@ static void place_nesting(struct placer *placer, const struct nesting *nesting)
                   (fact_list){0});
     placer->nesting = nesting;
     placer->ascents_left = MOST_ASCENTS;
+    placer->arc = map_get(placer->order->arcs_by_ends, (const void *[]){from, to});
     place(placer, sighting);
-    struct arc *arc = map_get(placer->order->arcs_by_ends, (const void *[]){from, to});
-    if (arc)
-        arc->nesting_count++;
+    if (placer->arc)
+        placer->arc->nesting_count++;
 }
 
 void find_edges(struct order *order)

@@ -1,6 +1,8 @@
 /* Small sets of facts, and how they cross a call. */
 #include "facts.h"
 
+#include <string.h>
+
 /* Beyond this many, facts are forgotten. */
 enum { MOST_FACTS = 48 };
 
@@ -28,6 +30,11 @@ bool facts_include(fact_list whole, fact_list part)
         if (!facts_contain(whole, *fact))
             return false;
     return true;
+}
+
+bool facts_identical(fact_list a, fact_list b)
+{
+    return a.count == b.count && (!a.count || memcmp(a.at, b.at, a.count * sizeof *a.at) == 0);
 }
 
 fact_list facts_in_common(struct arena *arena, fact_list a, fact_list b)

@@ -28,6 +28,8 @@ typedef LIST(struct fact) fact_list;
 bool facts_contain(fact_list facts, struct fact fact);
 void facts_add(struct arena *arena, fact_list *facts, struct fact fact);
 bool facts_include(fact_list whole, fact_list part);
+/* Whether one can stand for the other: the same facts, in the same words and order. */
+bool facts_identical(fact_list a, fact_list b);
 fact_list facts_in_common(struct arena *arena, fact_list a, fact_list b);
 fact_list facts_copy(struct arena *arena, fact_list facts);
 /* Whether a fact of KIND is about LOCK, which may be null. */

@@ -24,6 +24,12 @@ struct wait {
     bool is_replaced;
 };
 
+/* Whether a lock in mode A blocks, and is blocked by, all that it would be in mode B. */
+static inline bool mode_covers(enum lock_mode a, enum lock_mode b)
+{
+    return a == MODE_EXCLUSIVE || a == b;
+}
+
 /* A wait, under one of the locks that are held at its step. */
 struct nesting {
     const struct held_lock *held;
@@ -46,6 +52,7 @@ struct order_edge {
     struct moment moment;
     fact_list facts; /* Gates and ranks. */
     struct arc *arc;
+    enum lock_mode held_mode, wanted_mode; /* The nesting's, kept at hand for comparing. */
     bool is_reported;
 };
 

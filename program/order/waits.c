@@ -9,10 +9,12 @@ enum { WAITS_PER_NODE = 6, DEEPEST_LOCK = 2, SPARE_WAITS = 4000000, WAITS_PER_RO
 
 struct lifter {
     struct order *order;
+    struct arena *scratch;
     struct map *kept;     /* From routine and node to a chain of waits. */
     struct map *nestings; /* From the hold and the wanted node to the last nesting. */
     LIST(struct wait *) queue;
-    fact_list facts; /* Scratch. */
+    fact_list facts;   /* Of the wait that is arriving. */
+    struct wait *copy; /* The last that was made of it, or null. */
 };
 
 static bool same_or_none(term a, term b)
@@ -23,17 +25,29 @@ static bool same_or_none(term a, term b)
 /* Whether A leads to every report that B does. */
 static bool covers(const struct wait *a, const struct wait *b)
 {
-    return (a->mode == b->mode || a->mode == MODE_EXCLUSIVE) &&
-           a->is_exclusion == b->is_exclusion && a->is_local <= b->is_local &&
-           a->is_in_join >= b->is_in_join && same_or_none(a->lock, b->lock) &&
-           facts_include(b->facts, a->facts);
+    return mode_covers(a->mode, b->mode) && a->is_exclusion == b->is_exclusion &&
+           a->is_local <= b->is_local && a->is_in_join >= b->is_in_join &&
+           same_or_none(a->lock, b->lock) && facts_include(b->facts, a->facts);
 }
 
+/* Waits are most of the pass's memory, so a copy shares all that it can. */
 static struct wait *copy_wait(struct lifter *lifter, const struct wait *wait)
 {
-    struct wait *copy = arena_copy(lifter->order->arena, wait, sizeof *wait);
-    copy->facts = facts_copy(lifter->order->arena, wait->facts);
+    struct wait *copy = lifter->copy;
+    if (copy && copy->lock == wait->lock && facts_identical(copy->facts, wait->facts))
+        return copy;
+    copy = lifter->copy = arena_copy(lifter->order->arena, wait, sizeof *wait);
+    copy->facts = wait->inner && facts_identical(wait->inner->facts, wait->facts)
+                      ? wait->inner->facts
+                      : facts_copy(lifter->order->arena, wait->facts);
     return copy;
+}
+
+static struct nesting *new_nesting(struct lifter *lifter, const struct held_lock *held,
+                                   struct lock_node *from, const struct wait *wait)
+{
+    struct nesting nesting = {.held = held, .from = from, .wait = copy_wait(lifter, wait)};
+    return arena_copy(lifter->order->arena, &nesting, sizeof nesting);
 }
 
 static bool means_nothing_outside(term shape)
@@ -117,7 +131,7 @@ static void keep_for_callers(struct lifter *lifter, struct wait wait)
             chain = &(*chain)->next;
     }
     *chain = copy_wait(lifter, &wait);
-    list_push(lifter->order->arena, &lifter->queue, *chain);
+    list_push(lifter->scratch, &lifter->queue, *chain);
 }
 
 static bool is_unchecked(const struct routine *routine)
@@ -156,11 +170,7 @@ static bool check_retaking(struct lifter *lifter, const struct wait *wait, fact_
             continue;
         bool is_fault = wait->is_exclusion || wait->is_in_join || !wait->node->class->is_reentrant;
         if (is_fault && !wait->is_local && !is_unchecked(wait->routine))
-            report_retaking(
-                lifter->order,
-                arena_copy(lifter->order->arena,
-                           &(struct nesting){held, wait->node, copy_wait(lifter, wait), false},
-                           sizeof(struct nesting)));
+            report_retaking(lifter->order, new_nesting(lifter, held, wait->node, wait));
         return true;
     }
     return false;
@@ -169,7 +179,6 @@ static bool check_retaking(struct lifter *lifter, const struct wait *wait, fact_
 static void pair_with_holds(struct lifter *lifter, const struct wait *wait, fact_list inner)
 {
     struct order *order = lifter->order;
-    const struct wait *copy = NULL;
     list_each (held, wait->step->held) {
         if (!is_news(held, inner) || (is_unchecked(wait->routine) && !held->from_caller))
             continue;
@@ -184,10 +193,9 @@ static void pair_with_holds(struct lifter *lifter, const struct wait *wait, fact
                                    (const void *[]){wait->routine, held, *node, wait->node});
             if (*last && covers(*last, wait))
                 continue;
-            *last = (void *)(copy = copy ? copy : copy_wait(lifter, wait));
-            struct nesting nesting = {held, *node, copy, false};
-            list_push(order->arena, &order->nestings,
-                      arena_copy(order->arena, &nesting, sizeof nesting));
+            struct nesting *nesting = new_nesting(lifter, held, *node, wait);
+            *last = (void *)nesting->wait;
+            list_push(order->arena, &order->nestings, nesting);
         }
     }
 }
@@ -197,6 +205,7 @@ static void arrive(struct lifter *lifter, struct wait wait, uint32_t inner_count
 {
     fact_list inner = {lifter->facts.at, inner_count, inner_count};
     wait.facts = lifter->facts;
+    lifter->copy = NULL;
     if (wait.step && check_retaking(lifter, &wait, inner))
         return;
     if (wait.step && !wait.is_exclusion)
@@ -282,9 +291,11 @@ static void lift(struct lifter *lifter, const struct wait *inner, const struct c
 
 void find_nestings(struct order *order)
 {
+    struct arena *scratch = arena_new();
     struct lifter lifter = {.order = order,
-                            .kept = map_new_by_bytes(order->arena, 2 * sizeof(void *)),
-                            .nestings = map_new_by_bytes(order->arena, 4 * sizeof(void *))};
+                            .scratch = scratch,
+                            .kept = map_new_by_bytes(scratch, 2 * sizeof(void *)),
+                            .nestings = map_new_by_bytes(scratch, 4 * sizeof(void *))};
     list_each (routine, order->graph->routines)
         if (!(*routine)->implements_lock)
             begin_waits(&lifter, *routine);
@@ -295,10 +306,11 @@ void find_nestings(struct order *order)
             finding_add(order->findings, TAG_LIMIT, wait->routine->function->decl->site,
                         "too many functions take too many locks; the longest chains of calls were "
                         "not followed");
-            return;
+            break;
         }
         list_each (call, wait->routine->callers)
             if (!wait->is_replaced)
                 lift(&lifter, wait, *call);
     }
+    arena_free(scratch);
 }
