@@ -65,6 +65,7 @@ struct arc {
     uint32_t nesting_count;
     const struct nesting *example;
     enum arc_verdict verdict;
+    struct finding *finding; /* If it is reported or echoed. */
     bool is_in_cycle;
 };
 
@@ -81,11 +82,12 @@ struct order {
     finding_list *findings;
     struct map *reported; /* From a place to its finding. */
     struct map *causes;   /* From a tag and a cause to its first finding. */
-    struct map
-        *names; /* From a name to the one node that has it; to something else if several do. */
+    struct map *names;    /* From a name to its node; to something else if several have it. */
 
     declared_list declared;
     struct components suspects;
+    LIST(struct tangle *) tangles;
+    uint32_t earlier_findings; /* How many there were before any nesting was looked at. */
     LIST(struct nesting *) nestings;
     LIST(struct arc *) arcs;
     struct map *arcs_by_ends;
@@ -113,6 +115,7 @@ struct lock_node *node_wanted_at(const struct order *order, uint32_t vertex);
 
 /* tangles.c */
 void set_tangles_aside(struct order *order, struct digraph graph);
+/* Examines the rest of each tangle that has given no finding, or says that it is too large. */
 void report_tangles(struct order *order);
 
 /* waits.c */

@@ -136,7 +136,6 @@ static void tell_edge(struct finding *finding, const struct order_edge *edge, ui
 /* One change to a place may mend all that is wrong there, so it gets one finding. */
 static struct finding **finding_at(struct order *order, const struct nesting *nesting)
 {
-
     return (struct finding **)map_slot(order->reported, &nesting->wait->step->site);
 }
 
@@ -194,14 +193,16 @@ static struct finding *add_finding_or_echo(struct order *order, enum tag tag,
     return finding;
 }
 
+/* NESTING is part of the finding at the place of CULPRIT, which IS_NEW or only echoes it. */
 static void mark_arc(struct order *order, const struct nesting *nesting,
-                     const struct finding *finding)
+                     const struct nesting *culprit, bool is_new)
 {
     struct arc *arc = arc_between(order, nesting->from, nesting->wait->node);
-    enum arc_verdict verdict = finding ? ARC_REPORTED : ARC_ECHOED;
+    enum arc_verdict verdict = is_new ? ARC_REPORTED : ARC_ECHOED;
     if (arc->verdict < verdict) {
         arc->example = nesting;
         arc->verdict = verdict;
+        arc->finding = *finding_at(order, culprit);
     }
 }
 
@@ -232,7 +233,7 @@ void report_retaking(struct order *order, const struct nesting *nesting)
         once = once->inner;
     const void *cause = once ? (const void *)once->step : nesting->from;
     struct finding *finding = add_finding_or_echo(order, tag, nesting, cause, text);
-    mark_arc(order, nesting, finding);
+    mark_arc(order, nesting, nesting, finding);
     if (finding)
         tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
 }
@@ -249,7 +250,7 @@ void report_declared_order(struct order *order, const struct nesting *nesting, d
     const char *text = text_format("%s while holding '%s' breaks the declared order",
                                    spell_deed(nesting->wait), held_name(nesting));
     struct finding *finding = add_finding(order, TAG_ORDER, nesting, text);
-    mark_arc(order, nesting, finding);
+    mark_arc(order, nesting, nesting, finding);
     if (!finding)
         return;
     tell_nesting(&(struct teller){finding, 1, "a thread"}, nesting);
@@ -334,7 +335,7 @@ void report_cycle(struct order *order, const struct cycle *cycle)
                          "this closes another cycle through the same place: %s",
                          spell_cycle(order, cycle, first));
     for (uint32_t i = 0; i < cycle->length; i++) {
-        mark_arc(order, edge_at(cycle, first + i)->nesting, finding);
+        mark_arc(order, edge_at(cycle, first + i)->nesting, culprit, finding);
         if (finding)
             tell_edge(finding, edge_at(cycle, first + i), i + 1,
                       i ? edge_at(cycle, first + i - 1) : NULL);
@@ -352,7 +353,7 @@ void report_nested_class(struct order *order, const struct order_edge *edge,
                     held_name(nesting), why, spell_class(nesting->from->class));
     struct finding *finding =
         add_finding_or_echo(order, TAG_ORDER, nesting, nesting->from->class, text);
-    mark_arc(order, nesting, finding);
+    mark_arc(order, nesting, nesting, finding);
     if (!finding)
         return;
     tell_edge(finding, edge, 1, NULL);

@@ -1,131 +1,190 @@
-/* Tangles: components of the coarse graph that are too large to look at whole.
+/* Tangles: components of the coarse graph that are costly to look at whole.
 
    One wrong nesting can tie all the locks of a program into one component, and carrying each of
-   them through each routine would take quadratic time. Then only the locks on a few short cycles
-   are carried. If those give no finding, the user is told that the rest were not checked. */
+   them through each routine takes quadratic time, only to find that nesting again and again. So at
+   first only the locks on a few short cycles are carried. If those give no finding, the rest are
+   taken up; or, if they are too many, the user is told that they were not checked. */
+#include "loops.h"
 #include "order.h"
 
-enum { MANY_LOCKS = 256, MUCH_WORK = 500000, ROUNDS = 12, STARTS_PER_ROUND = 8 };
+/* In pairs of a lock and a routine. Up to the first two, the work is linear in the program. */
+enum { SPARE_PAIRS = 50000, PAIRS_PER_ROUTINE = 8, MANY_PAIRS = 500000 };
+enum { MANY_LOCKS = 256, ROUNDS = 12, STARTS_PER_ROUND = 8 };
 
-typedef LIST(uint32_t) vertex_list;
+struct tangle {
+    uint32_t part;
+    node_list locks;
+    bool is_too_large;
+};
 
 struct untangler {
     struct order *order;
-    struct arena *arena; /* Cleared at each round. */
-    struct digraph graph;
+    struct digraph graph; /* Less the ways on from the locks that have been picked. */
     struct components parts;
+    struct loop_finder *finder;
 };
 
-/* A shortest cycle through START, which lies on one. */
-static vertex_list cycle_through(struct untangler *untangler, uint32_t start)
+static struct lock_node *node_after(const struct untangler *untangler, uint32_t edge)
 {
-    const struct digraph *graph = &untangler->graph;
-    const uint32_t *part = untangler->parts.of_node;
-    uint32_t *came_from = NEW_ARRAY(untangler->arena, uint32_t, graph->node_count); /* Plus one. */
-    uint32_t *queue = NEW_ARRAY(untangler->arena, uint32_t, graph->node_count + 1), count = 0;
-    queue[count++] = start;
-    for (uint32_t head = 0; !came_from[start]; head++)
-        for (uint32_t i = graph->first[queue[head]]; i < graph->first[queue[head] + 1]; i++) {
-            uint32_t next = graph->targets[i];
-            if (part[next] == part[start] && !came_from[next]) {
-                came_from[next] = queue[head] + 1;
-                queue[count++] = next;
-            }
-        }
-    vertex_list cycle = {0};
-    do {
-        start = came_from[start] - 1;
-        list_push(untangler->arena, &cycle, start);
-    } while (start != queue[0]);
-    return cycle;
+    return node_wanted_at(untangler->order, untangler->graph.targets[edge]);
+}
+
+static loop loop_through(struct untangler *untangler, const struct lock_node *node)
+{
+    return shortest_loop(untangler->finder, &untangler->parts,
+                         wanted_vertex(untangler->order, node));
 }
 
 /* Any cycle passes the wrong nesting, so one of its locks lies on a short cycle. */
-static vertex_list short_cycle_near(struct untangler *untangler, uint32_t start)
+static loop short_loop_near(struct untangler *untangler, const struct lock_node *start)
 {
-    vertex_list first = cycle_through(untangler, start), best = first;
-    unsigned starts = 0;
-    list_each (vertex, first)
-        if (node_wanted_at(untangler->order, *vertex) && starts++ < STARTS_PER_ROUND) {
-            vertex_list other = cycle_through(untangler, *vertex);
-            if (other.count < best.count)
-                best = other;
-        }
+    loop first = loop_through(untangler, start), best = first;
+    for (uint32_t i = first.count - 1, starts = 0; i-- > 0 && starts < STARTS_PER_ROUND;) {
+        const struct lock_node *node = node_after(untangler, first.at[i]);
+        if (!node)
+            continue;
+        loop other = loop_through(untangler, node);
+        if (other.count < best.count)
+            best = other;
+        starts++;
+    }
     return best;
 }
 
-static const struct lock_node *next_tangled(struct untangler *untangler)
+static const struct lock_node *next_tangled(const struct untangler *untangler)
 {
-    const struct components *parts = &untangler->parts;
-    list_each (node, untangler->order->classes->nodes) {
-        uint32_t part = parts->of_node[wanted_vertex(untangler->order, *node)];
-        if ((*node)->is_set_aside && parts->first[part + 1] - parts->first[part] > 1)
+    list_each (node, untangler->order->classes->nodes)
+        if ((*node)->is_set_aside &&
+            is_on_loop(&untangler->parts, wanted_vertex(untangler->order, *node)))
             return *node;
-    }
     return NULL;
 }
 
 static void pick_short_cycles(struct order *order, struct digraph graph)
 {
+    struct arena *arena = arena_new(), *round_arena = arena_new();
     uint32_t *targets =
-        arena_copy(order->arena, graph.targets, graph.first[graph.node_count] * sizeof *targets);
+        arena_copy(arena, graph.targets, graph.first[graph.node_count] * sizeof *targets);
     struct untangler untangler = {
-        order, arena_new(), {graph.node_count, graph.first, targets}, {0}};
-    for (int round = 0; round < ROUNDS; round++, arena_clear(untangler.arena)) {
-        untangler.parts = find_components(untangler.arena, &untangler.graph);
-        const struct lock_node *start = next_tangled(&untangler);
-        if (!start)
-            break;
-        vertex_list cycle = short_cycle_near(&untangler, wanted_vertex(order, start));
-        list_each (vertex, cycle) {
-            struct lock_node *node = node_wanted_at(order, *vertex);
+        order, {graph.node_count, graph.first, targets}, .parts = order->suspects};
+    untangler.finder = loop_finder_new(arena, &untangler.graph);
+    const struct lock_node *start;
+    for (int round = 0; round < ROUNDS && (start = next_tangled(&untangler)); round++) {
+        loop picked = short_loop_near(&untangler, start);
+        list_each (edge, picked) {
+            uint32_t vertex = graph.targets[*edge];
+            struct lock_node *node = node_wanted_at(order, vertex);
             if (!node)
                 continue;
             node->is_set_aside = false;
-            for (uint32_t i = graph.first[*vertex]; i < graph.first[*vertex + 1]; i++)
-                targets[i] = *vertex; /* No later cycle goes this way. */
+            for (uint32_t i = graph.first[vertex]; i < graph.first[vertex + 1]; i++)
+                targets[i] = vertex; /* No later cycle goes this way. */
         }
+        arena_clear(round_arena);
+        untangler.parts = find_components(round_arena, &untangler.graph);
     }
-    arena_free(untangler.arena);
+    arena_free(round_arena);
+    arena_free(arena);
+}
+
+static void mark_locks(const struct tangle *tangle, bool is_set_aside)
+{
+    list_each (node, tangle->locks)
+        (*node)->is_set_aside = is_set_aside;
+}
+
+static void weigh_part(struct order *order, uint32_t part)
+{
+    const struct components *parts = &order->suspects;
+    struct tangle tangle = {.part = part};
+    uint64_t routines = 0, all_routines = order->graph->routines.count;
+    for (uint32_t i = parts->first[part]; i < parts->first[part + 1]; i++) {
+        struct lock_node *node = node_wanted_at(order, parts->nodes[i]);
+        if (node)
+            list_push(order->arena, &tangle.locks, node);
+        routines += parts->nodes[i] < all_routines;
+    }
+    uint64_t pairs = tangle.locks.count * routines;
+    if (pairs <= SPARE_PAIRS + PAIRS_PER_ROUTINE * all_routines)
+        return;
+    tangle.is_too_large = tangle.locks.count >= MANY_LOCKS && pairs >= MANY_PAIRS;
+    mark_locks(&tangle, true);
+    list_push(order->arena, &order->tangles, arena_copy(order->arena, &tangle, sizeof tangle));
 }
 
 void set_tangles_aside(struct order *order, struct digraph graph)
 {
     const struct components *parts = &order->suspects;
-    bool has_tangle = false;
-    for (uint32_t part = 0; part < parts->count; part++) {
-        const uint32_t *first = &parts->nodes[parts->first[part]],
-                       *end = &parts->nodes[parts->first[part + 1]];
-        uint64_t locks = 0, routines = 0;
-        for (const uint32_t *vertex = first; vertex < end; vertex++) {
-            locks += node_wanted_at(order, *vertex) != NULL;
-            routines += *vertex < order->graph->routines.count;
-        }
-        if (locks < MANY_LOCKS || locks * routines < MUCH_WORK)
-            continue;
-        has_tangle = true;
-        for (const uint32_t *vertex = first; vertex < end; vertex++)
-            if (node_wanted_at(order, *vertex))
-                node_wanted_at(order, *vertex)->is_set_aside = true;
-    }
-    if (has_tangle)
+    for (uint32_t part = 0; part < parts->count; part++)
+        if (is_on_loop(parts, parts->nodes[parts->first[part]]))
+            weigh_part(order, part);
+    if (order->tangles.count)
         pick_short_cycles(order, graph);
+    order->earlier_findings = order->findings->count;
+}
+
+/* One finding on the locks of TANGLE, or null. */
+static struct finding *finding_in(const struct order *order, const struct tangle *tangle)
+{
+    list_each (arc, order->arcs)
+        if ((*arc)->finding &&
+            order->suspects.of_node[wanted_vertex(order, (*arc)->to)] == tangle->part)
+            return (*arc)->finding;
+    return NULL;
+}
+
+/* The first, in the order of the program; or null. */
+static const struct lock_node *lock_left_aside(const struct tangle *tangle)
+{
+    const struct lock_node *first = NULL;
+    list_each (node, tangle->locks)
+        if ((*node)->is_set_aside && (!first || (*node)->index < first->index))
+            first = *node;
+    return first;
+}
+
+static bool take_up_tangles(struct order *order)
+{
+    bool is_any = false;
+    list_each (tangle, order->tangles)
+        if (!(*tangle)->is_too_large && lock_left_aside(*tangle) && !finding_in(order, *tangle)) {
+            mark_locks(*tangle, false);
+            is_any = true;
+        }
+    return is_any;
+}
+
+static void examine_afresh(struct order *order)
+{
+    order->findings->count = order->earlier_findings;
+    order->reported = map_new_by_bytes(order->arena, sizeof(site_id));
+    order->causes = map_new_by_bytes(order->arena, 2 * sizeof(uint64_t));
+    order->arcs_by_ends = map_new_by_bytes(order->arena, 2 * sizeof(void *));
+    order->nestings.count = order->arcs.count = order->within_classes.count = 0;
+    find_nestings(order);
+    check_declared_order(order);
+    if (order->nestings.count) {
+        find_edges(order);
+        find_deadlocks(order);
+    }
 }
 
 void report_tangles(struct order *order)
 {
-    const uint32_t *part = order->suspects.of_node;
-    bool *has_finding = NEW_ARRAY(order->arena, bool, order->suspects.count);
-    list_each (arc, order->arcs)
-        has_finding[part[wanted_vertex(order, (*arc)->to)]] |= (*arc)->verdict > ARC_SOUND;
-    list_each (node, order->classes->nodes) {
-        bool *is_told = &has_finding[part[wanted_vertex(order, *node)]];
-        if (!(*node)->is_set_aside || *is_told)
-            continue;
-        *is_told = true;
-        finding_add(order->findings, TAG_LIMIT, (*node)->class->decl->site,
-                    "'%s' is one of more than %d locks that are nested in both orders; only the "
-                    "shortest of their cycles were checked",
-                    spell_node(*node), MANY_LOCKS - 1);
+    if (take_up_tangles(order))
+        examine_afresh(order);
+    list_each (tangle, order->tangles) {
+        const struct lock_node *left = lock_left_aside(*tangle);
+        struct finding *finding = finding_in(order, *tangle);
+        if (left && finding)
+            finding_add_note(finding, finding->site,
+                             "%u locks are on cycles with each other, and only the shortest were "
+                             "checked; mending this may uncover more",
+                             (*tangle)->locks.count);
+        else if (left)
+            finding_add(order->findings, TAG_LIMIT, left->class->decl->site,
+                        "'%s' is one of more than %d locks that are nested in both orders; only "
+                        "the shortest of their cycles were checked",
+                        spell_node(left), MANY_LOCKS - 1);
     }
 }
