@@ -1,9 +1,10 @@
 /* The search for cycles that can close.
 
-   Each strongly connected part is searched by itself, for cycles of one length at a time, from the
-   lowest node of each. A path is dropped as soon as two of its edges cannot coincide, or its end is
-   too far from its start to get back in time, so a dense graph behind one gate costs little.
-   Choosing edges that all coincide is NP-hard, so each part has a budget. */
+   First, edges that no neighbour can close up with are retired. Then each strongly connected part
+   is searched by itself, for cycles of one length at a time, from the lowest node of each. A path
+   is dropped as soon as two of its edges cannot coincide, or its end is too far from its start to
+   get back in time, so a dense graph behind one gate costs little. Choosing edges that all coincide
+   is NP-hard, so each part has a budget. */
 #include "cycles.h"
 
 #include <stdlib.h>
@@ -19,8 +20,9 @@ struct edge_index {
 
 struct search {
     const struct cycle_query *query;
-    struct arena *arena;
+    struct arena *arena, *scratch;
     struct cycles result;
+    struct components parts;
     struct edge_index out, in;
     bool *is_retired; /* By edge. */
 
@@ -39,17 +41,19 @@ static const struct cycle_edge *edge_at(const struct search *search, uint32_t ed
     return &search->query->edges[edge];
 }
 
-/* With PARTS, leaves out the edges that join two of them. */
-static struct edge_index index_edges(struct arena *arena, const struct cycle_query *query,
-                                     const struct components *parts, bool by_target)
+/* Leaves out retired edges; and with PARTS, those that join two of them. */
+static struct edge_index index_edges(const struct search *search, const struct components *parts,
+                                     bool by_target)
 {
+    const struct cycle_query *query = search->query;
+    struct arena *arena = search->scratch;
     struct edge_index index = {NEW_ARRAY(arena, uint32_t, query->node_count + 2),
                                NEW_ARRAY(arena, uint32_t, query->edge_count)};
     for (int placing = 0; placing < 2; placing++) {
         for (uint32_t i = 0; i < query->edge_count; i++) {
             const struct cycle_edge *edge = &query->edges[i];
             uint32_t node = by_target ? edge->to : edge->from;
-            if (edge->from == edge->to ||
+            if (edge->from == edge->to || search->is_retired[i] ||
                 (parts && parts->of_node[edge->from] != parts->of_node[edge->to]))
                 continue;
             if (placing)
@@ -63,12 +67,55 @@ static struct edge_index index_edges(struct arena *arena, const struct cycle_que
     return index;
 }
 
-static struct components find_parts(struct arena *arena, const struct cycle_query *query)
+static void find_parts(struct search *search)
 {
-    struct edge_index out = index_edges(arena, query, NULL, false);
-    for (uint32_t i = 0; i < out.first[query->node_count]; i++)
-        out.edges[i] = query->edges[out.edges[i]].to;
-    return find_components(arena, &(struct digraph){query->node_count, out.first, out.edges});
+    uint32_t count = search->query->node_count;
+    struct edge_index out = index_edges(search, NULL, false);
+    for (uint32_t i = 0; i < out.first[count]; i++)
+        out.edges[i] = edge_at(search, out.edges[i])->to;
+    search->parts =
+        find_components(search->scratch, &(struct digraph){count, out.first, out.edges});
+    search->out = index_edges(search, &search->parts, false);
+    search->in = index_edges(search, &search->parts, true);
+}
+
+static bool can_follow(const struct cycle_query *query, const struct cycle_edge *first,
+                       const struct cycle_edge *next)
+{
+    return query->must_wait(first->witness, next->witness, query->context) &&
+           query->can_coincide(first->witness, next->witness, query->context);
+}
+
+/* Whether some edge can come just after EDGE in a cycle; or just before. */
+static bool has_neighbour(struct search *search, const struct cycle_edge *edge, bool is_after)
+{
+    const struct edge_index *index = is_after ? &search->out : &search->in;
+    uint32_t node = is_after ? edge->to : edge->from;
+    for (uint32_t i = index->first[node]; i < index->first[node + 1]; i++) {
+        const struct cycle_edge *other = edge_at(search, index->edges[i]);
+        search->work_left--;
+        if (!search->is_retired[index->edges[i]] &&
+            can_follow(search->query, is_after ? edge : other, is_after ? other : edge))
+            return true;
+    }
+    return false;
+}
+
+/* One harmless edge against the order, such as a nesting before any thread starts, would have every
+   path to it tried in vain. Yields whether there was any. Running out of work here loses nothing.
+ */
+static bool retire_lone_edges(struct search *search)
+{
+    uint32_t count = search->out.first[search->query->node_count];
+    bool is_any = false;
+    search->work_left = BASE_WORK + (int64_t)WORK_PER_EDGE * count;
+    for (uint32_t i = 0; i < count && search->work_left >= 0; i++) {
+        uint32_t number = search->out.edges[i];
+        const struct cycle_edge *edge = edge_at(search, number);
+        if (!has_neighbour(search, edge, true) || !has_neighbour(search, edge, false))
+            is_any = search->is_retired[number] = true;
+    }
+    return is_any;
 }
 
 /* Breadth first, backwards from the start, over higher nodes, and no further than RADIUS. */
@@ -228,9 +275,9 @@ static void search_part(struct search *search, uint32_t *nodes, uint32_t count)
 }
 
 /* A counting sort, which keeps cycles of one length in the order they were found. */
-static void sort_by_length(struct search *search, struct arena *scratch)
+static void sort_by_length(struct search *search)
 {
-    uint32_t *place = NEW_ARRAY(scratch, uint32_t, search->query->node_count + 2);
+    uint32_t *place = NEW_ARRAY(search->scratch, uint32_t, search->query->node_count + 2);
     struct cycle *sorted = NEW_ARRAY(search->arena, struct cycle, search->result.found.capacity);
     list_each (cycle, search->result.found)
         place[cycle->length + 1]++;
@@ -244,13 +291,11 @@ static void sort_by_length(struct search *search, struct arena *scratch)
 struct cycles find_cycles(struct arena *arena, const struct cycle_query *query)
 {
     struct arena *scratch = arena_new();
-    struct components parts = find_parts(scratch, query);
     size_t count = query->node_count;
     struct search search = {
         .query = query,
         .arena = arena,
-        .out = index_edges(scratch, query, &parts, false),
-        .in = index_edges(scratch, query, &parts, true),
+        .scratch = scratch,
         .is_retired = NEW_ARRAY(scratch, bool, query->edge_count),
         .next_length = NEW_ARRAY(scratch, uint32_t, count),
         .distance = NEW_ARRAY(scratch, uint32_t, count),
@@ -261,12 +306,16 @@ struct cycles find_cycles(struct arena *arena, const struct cycle_query *query)
         .witnesses = NEW_ARRAY(scratch, const void *, count + 1),
         .cursor = NEW_ARRAY(scratch, uint32_t, count + 1),
     };
-    for (uint32_t part = 0; part < parts.count; part++) {
-        uint32_t size = parts.first[part + 1] - parts.first[part];
+    find_parts(&search);
+    if (retire_lone_edges(&search))
+        find_parts(&search);
+    const struct components *parts = &search.parts;
+    for (uint32_t part = 0; part < parts->count; part++) {
+        uint32_t size = parts->first[part + 1] - parts->first[part];
         if (size > 1)
-            search_part(&search, &parts.nodes[parts.first[part]], size);
+            search_part(&search, &parts->nodes[parts->first[part]], size);
     }
-    sort_by_length(&search, scratch);
+    sort_by_length(&search);
     arena_free(scratch);
     return search.result;
 }
