@@ -17,7 +17,6 @@ struct sighting {
 
 struct placer {
     struct order *order;
-    struct threads *threads;
     context_list *contexts;
     struct arena *scratch;
     const struct nesting *nesting;
@@ -74,9 +73,9 @@ static struct moment moment_of_wait(struct placer *placer, const struct context 
     struct moment moment = context->moment;
     const struct wait *wait = placer->nesting->wait;
     for (; descent; descent = descent->next)
-        moment = moment_of_callee(placer->threads, moment, descent->call);
+        moment = moment_of_callee(placer->order->threads, moment, descent->call);
     for (; wait->call && wait->step->kind != STEP_JOIN; wait = wait->inner)
-        moment = moment_of_callee(placer->threads, moment, wait->call);
+        moment = moment_of_callee(placer->order->threads, moment, wait->call);
     return moment_at(moment, wait->step);
 }
 
@@ -179,9 +178,10 @@ void find_edges(struct order *order)
     bool *is_wanted = NEW_ARRAY(order->arena, bool, order->graph->routines.count);
     list_each (nesting, order->nestings)
         is_wanted[(*nesting)->wait->routine->index] = true;
-    struct placer placer = {
-        .order = order, .threads = threads_new(order->graph), .scratch = arena_new()};
-    placer.contexts = find_contexts(order->graph, placer.threads, is_wanted);
+    order->threads = threads_new(order->graph);
+    struct placer placer = {.order = order,
+                            .contexts = find_contexts(order->graph, order->threads, is_wanted),
+                            .scratch = arena_new()};
     list_each (nesting, order->nestings) {
         if (!(*nesting)->breaks_declared_order)
             place_nesting(&placer, *nesting);

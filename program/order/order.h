@@ -79,6 +79,7 @@ struct order {
     struct arena *arena;
     struct call_graph *graph;
     struct classes *classes;
+    struct threads *threads; /* Null until edges are looked for. */
     finding_list *findings;
     struct map *reported; /* From a place to its finding. */
     struct map *causes;   /* From a tag and a cause to its first finding. */
@@ -86,8 +87,7 @@ struct order {
 
     declared_list declared;
     struct components suspects;
-    LIST(struct tangle *) tangles;
-    uint32_t earlier_findings; /* How many there were before any nesting was looked at. */
+    struct tangles *tangles; /* Null if there are none. */
     LIST(struct nesting *) nestings;
     LIST(struct arc *) arcs;
     struct map *arcs_by_ends;
@@ -113,10 +113,14 @@ uint32_t wanted_vertex(const struct order *order, const struct lock_node *node);
 /* The other way round; null for a vertex of another kind. */
 struct lock_node *node_wanted_at(const struct order *order, uint32_t vertex);
 
-/* tangles.c */
+/* tangles.c. GRAPH is the coarse one, and lives in the order's arena. */
 void set_tangles_aside(struct order *order, struct digraph graph);
 /* Examines the rest of each tangle that has given no finding, or says that it is too large. */
 void report_tangles(struct order *order);
+
+/* refine.c: the components of the COARSE graph, once the arcs to the CARRIED locks are known. */
+struct components refine_suspects(struct order *order, struct arena *arena, struct digraph coarse,
+                                  node_list carried);
 
 /* waits.c */
 void find_nestings(struct order *order);

@@ -2,8 +2,9 @@
 
    One wrong nesting can tie all the locks of a program into one component, and carrying each of
    them through each routine takes quadratic time, only to find that nesting again and again. So at
-   first only the locks on a few short cycles are carried. If those give no finding, the rest are
-   taken up; or, if they are too many, the user is told that they were not checked. */
+   first only the locks on a few short cycles are carried. If those give no finding, whichever
+   others could still be on a cycle are taken up; or, if they are too many, the user is told that
+   they were not checked. */
 #include "loops.h"
 #include "order.h"
 
@@ -13,8 +14,16 @@ enum { MANY_LOCKS = 256, ROUNDS = 12, STARTS_PER_ROUND = 8 };
 
 struct tangle {
     uint32_t part;
-    node_list locks;
-    bool is_too_large;
+    uint64_t routine_count;
+    node_list locks;   /* All of them; */
+    node_list pending; /* and those that are set aside, and may be on a cycle. */
+};
+
+struct tangles {
+    LIST(struct tangle) all;
+    struct digraph coarse;
+    node_list picked;
+    uint32_t earlier_findings; /* How many there were before any nesting was looked at. */
 };
 
 struct untangler {
@@ -60,8 +69,9 @@ static const struct lock_node *next_tangled(const struct untangler *untangler)
     return NULL;
 }
 
-static void pick_short_cycles(struct order *order, struct digraph graph)
+static void pick_short_cycles(struct order *order)
 {
+    const struct digraph graph = order->tangles->coarse;
     struct arena *arena = arena_new(), *round_arena = arena_new();
     uint32_t *targets =
         arena_copy(arena, graph.targets, graph.first[graph.node_count] * sizeof *targets);
@@ -77,6 +87,7 @@ static void pick_short_cycles(struct order *order, struct digraph graph)
             if (!node)
                 continue;
             node->is_set_aside = false;
+            list_push(order->arena, &order->tangles->picked, node);
             for (uint32_t i = graph.first[vertex]; i < graph.first[vertex + 1]; i++)
                 targets[i] = vertex; /* No later cycle goes this way. */
         }
@@ -87,40 +98,35 @@ static void pick_short_cycles(struct order *order, struct digraph graph)
     arena_free(arena);
 }
 
-static void mark_locks(const struct tangle *tangle, bool is_set_aside)
-{
-    list_each (node, tangle->locks)
-        (*node)->is_set_aside = is_set_aside;
-}
-
-static void weigh_part(struct order *order, uint32_t part)
+static void weigh_part(struct order *order, struct tangles *tangles, uint32_t part)
 {
     const struct components *parts = &order->suspects;
     struct tangle tangle = {.part = part};
-    uint64_t routines = 0, all_routines = order->graph->routines.count;
+    uint64_t all_routines = order->graph->routines.count;
     for (uint32_t i = parts->first[part]; i < parts->first[part + 1]; i++) {
         struct lock_node *node = node_wanted_at(order, parts->nodes[i]);
         if (node)
             list_push(order->arena, &tangle.locks, node);
-        routines += parts->nodes[i] < all_routines;
+        tangle.routine_count += parts->nodes[i] < all_routines;
     }
-    uint64_t pairs = tangle.locks.count * routines;
-    if (pairs <= SPARE_PAIRS + PAIRS_PER_ROUTINE * all_routines)
+    if (tangle.locks.count * tangle.routine_count <= SPARE_PAIRS + PAIRS_PER_ROUTINE * all_routines)
         return;
-    tangle.is_too_large = tangle.locks.count >= MANY_LOCKS && pairs >= MANY_PAIRS;
-    mark_locks(&tangle, true);
-    list_push(order->arena, &order->tangles, arena_copy(order->arena, &tangle, sizeof tangle));
+    list_each (node, tangle.locks)
+        (*node)->is_set_aside = true;
+    list_push(order->arena, &tangles->all, tangle);
 }
 
 void set_tangles_aside(struct order *order, struct digraph graph)
 {
     const struct components *parts = &order->suspects;
+    struct tangles tangles = {.coarse = graph, .earlier_findings = order->findings->count};
     for (uint32_t part = 0; part < parts->count; part++)
         if (is_on_loop(parts, parts->nodes[parts->first[part]]))
-            weigh_part(order, part);
-    if (order->tangles.count)
-        pick_short_cycles(order, graph);
-    order->earlier_findings = order->findings->count;
+            weigh_part(order, &tangles, part);
+    if (!tangles.all.count)
+        return;
+    order->tangles = arena_copy(order->arena, &tangles, sizeof tangles);
+    pick_short_cycles(order);
 }
 
 /* One finding on the locks of TANGLE, or null. */
@@ -133,30 +139,43 @@ static struct finding *finding_in(const struct order *order, const struct tangle
     return NULL;
 }
 
-/* The first, in the order of the program; or null. */
-static const struct lock_node *lock_left_aside(const struct tangle *tangle)
+static void find_pending(struct order *order)
 {
-    const struct lock_node *first = NULL;
-    list_each (node, tangle->locks)
-        if ((*node)->is_set_aside && (!first || (*node)->index < first->index))
-            first = *node;
-    return first;
+    struct tangles *tangles = order->tangles;
+    struct arena *arena = arena_new();
+    struct components refined = {0};
+    list_each (tangle, tangles->all) {
+        bool has_finding = finding_in(order, tangle);
+        if (!has_finding && !refined.count)
+            refined = refine_suspects(order, arena, tangles->coarse, tangles->picked);
+        list_each (node, tangle->locks)
+            if ((*node)->is_set_aside &&
+                (has_finding || is_on_loop(&refined, wanted_vertex(order, *node))))
+                list_push(order->arena, &tangle->pending, *node);
+    }
+    arena_free(arena);
 }
 
-static bool take_up_tangles(struct order *order)
+/* Yields whether there was anything to take up. */
+static bool take_up_pending(struct order *order)
 {
     bool is_any = false;
-    list_each (tangle, order->tangles)
-        if (!(*tangle)->is_too_large && lock_left_aside(*tangle) && !finding_in(order, *tangle)) {
-            mark_locks(*tangle, false);
-            is_any = true;
-        }
+    list_each (tangle, order->tangles->all) {
+        uint32_t count = tangle->pending.count;
+        if ((count >= MANY_LOCKS && count * tangle->routine_count >= MANY_PAIRS) ||
+            finding_in(order, tangle))
+            continue;
+        list_each (node, tangle->pending)
+            (*node)->is_set_aside = false;
+        tangle->pending.count = 0;
+        is_any |= count != 0;
+    }
     return is_any;
 }
 
 static void examine_afresh(struct order *order)
 {
-    order->findings->count = order->earlier_findings;
+    order->findings->count = order->tangles->earlier_findings;
     order->reported = map_new_by_bytes(order->arena, sizeof(site_id));
     order->causes = map_new_by_bytes(order->arena, 2 * sizeof(uint64_t));
     order->arcs_by_ends = map_new_by_bytes(order->arena, 2 * sizeof(void *));
@@ -169,22 +188,33 @@ static void examine_afresh(struct order *order)
     }
 }
 
+static void report_pending(struct order *order, const struct tangle *tangle)
+{
+    struct finding *finding = finding_in(order, tangle);
+    const struct lock_node *first = tangle->pending.at[0];
+    list_each (node, tangle->pending)
+        if ((*node)->index < first->index)
+            first = *node;
+    if (finding)
+        finding_add_note(finding, finding->site,
+                         "%u locks are on cycles with each other, and only the shortest cycles "
+                         "were checked; mending this may uncover more",
+                         tangle->locks.count);
+    else
+        finding_add(order->findings, TAG_LIMIT, first->class->decl->site,
+                    "'%s' is one of more than %d locks that are nested in both orders; only the "
+                    "shortest of their cycles were checked",
+                    spell_node(first), MANY_LOCKS - 1);
+}
+
 void report_tangles(struct order *order)
 {
-    if (take_up_tangles(order))
+    if (!order->tangles)
+        return;
+    find_pending(order);
+    if (take_up_pending(order))
         examine_afresh(order);
-    list_each (tangle, order->tangles) {
-        const struct lock_node *left = lock_left_aside(*tangle);
-        struct finding *finding = finding_in(order, *tangle);
-        if (left && finding)
-            finding_add_note(finding, finding->site,
-                             "%u locks are on cycles with each other, and only the shortest were "
-                             "checked; mending this may uncover more",
-                             (*tangle)->locks.count);
-        else if (left)
-            finding_add(order->findings, TAG_LIMIT, left->class->decl->site,
-                        "'%s' is one of more than %d locks that are nested in both orders; only "
-                        "the shortest of their cycles were checked",
-                        spell_node(left), MANY_LOCKS - 1);
-    }
+    list_each (tangle, order->tangles->all)
+        if (tangle->pending.count)
+            report_pending(order, tangle);
 }
