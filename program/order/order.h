@@ -75,6 +75,14 @@ struct declared_step {
 };
 typedef LIST(const struct declared_step *) declared_list;
 
+/* ROUTINE makes CALL at STEP; or, if that is null, waits there on a once flag. */
+struct once_link {
+    const struct routine *routine;
+    const struct step *step;
+    const struct call *call;
+};
+typedef LIST(struct once_link) once_path;
+
 struct order {
     struct arena *arena;
     struct call_graph *graph;
@@ -93,6 +101,15 @@ struct order {
     struct map *arcs_by_ends;
     edge_list within_classes; /* Those whose two locks may be any two of one class. */
 };
+
+static inline bool is_unchecked(const struct routine *routine)
+{
+    const struct contract *contract = routine->function->decl->contract;
+    return contract && contract->no_analysis;
+}
+
+/* once.c */
+void check_once_routines(struct order *order);
 
 /* declared.c */
 void collect_declared_order(struct order *order);
@@ -152,6 +169,8 @@ struct order_graph draw_order(const struct order *order);
 void report_retaking(struct order *order, const struct nesting *nesting);
 void report_declared_order(struct order *order, const struct nesting *nesting, declared_list path);
 void report_contradiction(struct order *order, declared_list path);
+/* PATH begins with the call of a once-routine, and ends with a wait on its flag. */
+void report_reentry(struct order *order, once_path path);
 void report_cycle(struct order *order, const struct cycle *cycle);
 void report_nested_class(struct order *order, const struct order_edge *edge,
                          const struct order_edge *other);

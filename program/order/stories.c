@@ -67,21 +67,26 @@ static site_id exclusion_site(const struct wait *wait)
     return wait->step ? wait->step->site : wait->routine->function->decl->site;
 }
 
+/* Tells CALL, which is number TOLD of a chain of COUNT, unless it lies in the middle of a long one.
+ */
+static void tell_link(struct teller *teller, const struct call *call, uint32_t told, uint32_t count)
+{
+    if (told < CALLS_AT_EACH_END || count - told <= CALLS_AT_EACH_END ||
+        count == 2 * CALLS_AT_EACH_END + 1)
+        tell_call(teller, told ? "... which" : "... then", call);
+    else if (told == CALLS_AT_EACH_END)
+        tell(teller, call->step->site, "... which, %u calls further on,",
+             count - 2 * CALLS_AT_EACH_END);
+}
+
 static void tell_wait(struct teller *teller, const struct wait *wait)
 {
     uint32_t count = 0, told = 0;
     for (const struct wait *link = wait; link->call; link = link->inner)
         count++;
     const struct wait *last = wait;
-    for (; last->call; last = last->inner, told++) {
-        const char *who = told ? "... which" : "... then";
-        if (told < CALLS_AT_EACH_END || count - told <= CALLS_AT_EACH_END ||
-            count == 2 * CALLS_AT_EACH_END + 1)
-            tell_call(teller, who, last->call);
-        else if (told == CALLS_AT_EACH_END)
-            tell(teller, last->step->site, "... which, %u calls further on,",
-                 count - 2 * CALLS_AT_EACH_END);
-    }
+    for (; last->call; last = last->inner)
+        tell_link(teller, last->call, told++, count);
     const char *name = wanted_name(last->lock && term_decl(last->lock) ? last : wait);
     if (wait->is_exclusion)
         tell(teller, exclusion_site(last), "... where '%s' must not be held", name);
@@ -263,6 +268,26 @@ void report_contradiction(struct order *order, declared_list path)
                                   "the declared order puts '%s' before itself",
                                   spell_class(path.at[0]->later)),
                       path);
+}
+
+void report_reentry(struct order *order, once_path path)
+{
+    const struct once_link *first = &path.at[0], *last = &path.at[path.count - 1];
+    const char *routine = name_of(first->call->callee);
+    const char *flag = spell_object(routine_bind(last->routine, last->step->arguments.at[0]));
+    struct finding *finding =
+        finding_add(order->findings, TAG_ORDER, last->step->site,
+                    "waiting on '%s' inside its own once-routine '%s' deadlocks", flag, routine);
+    finding->function = name_of(last->routine);
+    struct teller teller = {finding, 1, NULL};
+    tell(&teller, first->step->site, "a thread runs '%s' once, for '%s'", routine, flag);
+    uint32_t count = 0, told = 0;
+    list_each (link, path)
+        count += link != first && link->call;
+    list_each (link, path)
+        if (link != first && link->call)
+            tell_link(&teller, link->call, told++, count);
+    tell(&teller, last->step->site, "... and waits for '%s' to finish", routine);
 }
 
 static const struct order_edge *edge_at(const struct cycle *cycle, uint32_t place)

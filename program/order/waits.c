@@ -134,12 +134,6 @@ static void keep_for_callers(struct lifter *lifter, struct wait wait)
     list_push(lifter->scratch, &lifter->queue, *chain);
 }
 
-static bool is_unchecked(const struct routine *routine)
-{
-    const struct contract *contract = routine->function->decl->contract;
-    return contract && contract->no_analysis;
-}
-
 static bool is_same_lock(struct lifter *lifter, const struct held_lock *held,
                          const struct wait *wait)
 {
@@ -313,4 +307,5 @@ void find_nestings(struct order *order)
                 lift(&lifter, wait, *call);
     }
     arena_free(scratch);
+    check_once_routines(order);
 }
