@@ -2,7 +2,7 @@
 #ifndef RACETYPE_INFER_H
 #define RACETYPE_INFER_H
 
-#include "evidence.h"
+#include "../evidence/evidence.h"
 #include "inference.h"
 
 struct inference {
@@ -26,7 +26,7 @@ const char *why_unnameable(struct inference *inference, const struct proposal *p
 /* Whether the declaration at SITE is the program's own, and not the system's. */
 bool is_in_sources(struct inference *inference, site_id site);
 
-/* infer_words.c */
+/* words.c */
 /* Whether PROPOSAL's lock can be written as C at all. */
 bool can_spell(const struct proposal *proposal);
 

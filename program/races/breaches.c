@@ -5,7 +5,7 @@
    Functions vote, not places, since one forgotten lock leaves many places bare. The lock has a vote
    too: one that guards the rest of its data without fail is likely meant to guard this. */
 #include "../../plugin/annotations/known.h"
-#include "../infer/evidence.h"
+#include "../evidence/evidence.h"
 #include "races.h"
 
 enum tally { KEEPERS, TAKERS, BREAKERS };

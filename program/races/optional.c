@@ -1,7 +1,7 @@
 /* Locks that are taken only `if (is_threaded)`, or `if (lock)`. The checker follows both ways, so
    what such a lock guards has one step with it and one without; but the program takes the second
    way only when it has no threads. */
-#include "../infer/habits.h"
+#include "../evidence/habits.h"
 #include "races.h"
 
 /* Whether TEST is of a global setting, or of the pointer to LOCK. */

@@ -2,7 +2,7 @@
 
    Where the program was unfolded whole, the search for pairs has the last word, and a breach can
    only speak for a race that it found. Elsewhere a breach stands by itself. */
-#include "../infer/evidence.h"
+#include "../evidence/evidence.h"
 #include "races.h"
 
 #include <stdlib.h>

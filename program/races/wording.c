@@ -1,6 +1,6 @@
 /* Wording a race: the access to mend, the other one, their threads and their locks. */
 #include "../calls/classes.h"
-#include "../infer/evidence.h"
+#include "../evidence/evidence.h"
 #include "races.h"
 
 #include <string.h>

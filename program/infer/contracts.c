@@ -3,8 +3,8 @@
    The checker takes a function's word: one that forgets to lock "requires", and one that forgets to
    unlock "acquires". Writing that down would bless the fault, or move its report far away. So a
    clause is kept only if the callers bear it out. */
+#include "../evidence/touches.h"
 #include "infer.h"
-#include "touches.h"
 
 enum { DEEPEST_WRAPPING = 8 };
 
