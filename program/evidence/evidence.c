@@ -4,6 +4,7 @@
    and about `stats`. A place that is reached on several paths, or from several copies of an inline
    function, is one use, which keeps the locks that all of them hold. */
 #include "evidence.h"
+#include "../../plugin/annotations/known.h"
 #include "touches.h"
 
 #include <stdlib.h>
@@ -35,6 +36,13 @@ bool use_is_protected(const struct use *use, const struct guard *guard)
 {
     const struct cover *cover = use_cover(use, guard);
     return cover && !(use->is_write && cover->mode == MODE_SHARED);
+}
+
+bool is_of_once_flag(const struct guard *guard)
+{
+    static const char *const once[] = {"once", NULL};
+    const struct ir_type *holder = guard->class ? guard->class->parent : NULL;
+    return holder && holder->name && name_has_word(holder->name, once);
 }
 
 static struct datum *datum_of(struct gatherer *gatherer, struct ir_decl *decl, bool is_pointee)
@@ -218,7 +226,7 @@ static void add_step(struct gatherer *gatherer, struct ir_function *function,
     if (step->kind == STEP_READ || step->kind == STEP_WRITE)
         add_access(gatherer, model, step->target, step->is_private);
     struct touches touches = touches_at(gatherer->evidence.touches, step);
-    for (uint32_t i = 0; i < step->arguments.count && i < 32; i++) {
+    for (uint32_t i = 0; i < step->arguments.count && i < PARAMS_IN_SET; i++) {
         model.is_write = touches.writes >> i & 1;
         if (step->arguments.at[i] && (touches.reads | touches.writes) >> i & 1)
             add_access(gatherer, model, step->arguments.at[i], step->private_arguments >> i & 1);

@@ -70,5 +70,7 @@ bool use_counts(const struct use *use);
 /* How USE holds GUARD, or null. A write under a shared hold is covered, but not protected. */
 const struct cover *use_cover(const struct use *use, const struct guard *guard);
 bool use_is_protected(const struct use *use, const struct guard *guard);
+/* The lock inside a hand-made once flag is held around set-up, and guards nothing after. */
+bool is_of_once_flag(const struct guard *guard);
 
 #endif

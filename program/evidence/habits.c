@@ -151,8 +151,7 @@ bool has_to_itself(const struct habits *habits, const struct ir_function *functi
                    const struct step *step, term address)
 {
     term object = term_object(address);
-    if (object->kind == TERM_PARAM && object->number < 32 &&
-        habit_of(habits, function)->private_params >> object->number & 1)
+    if (habit_of(habits, function)->private_params & param_bit(address))
         return true;
     list_each (teardown, function->summary->teardowns)
         if (teardown->object == object && step->position > teardown->after &&
@@ -202,7 +201,7 @@ static struct ballot ballot_of(struct habits *habits, const struct call *call)
     ballot.locks.at =
         arena_copy(habits->arena, ballot.locks.at, ballot.locks.count * sizeof *ballot.locks.at);
     ballot.private_params = call->step->private_arguments;
-    for (uint32_t i = 0; i < call->arguments.count && i < 32; i++)
+    for (uint32_t i = 0; i < call->arguments.count && i < PARAMS_IN_SET; i++)
         if (call->arguments.at[i] &&
             has_to_itself(habits, caller, call->step, call->arguments.at[i]))
             ballot.private_params |= UINT32_C(1) << i;
@@ -216,8 +215,7 @@ static bool abstains(const struct ballot *ballot, const struct usual_lock *lock)
 {
     term root = lock->lock ? term_object(lock->lock) : NULL;
     if (root && root->kind == TERM_PARAM)
-        return ballot->is_alone ||
-               (root->number < 32 && ballot->private_params >> root->number & 1);
+        return ballot->is_alone || ballot->private_params & param_bit(root);
     return ballot->is_alone || ballot->is_making;
 }
 

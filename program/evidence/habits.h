@@ -4,6 +4,7 @@
 #define RACETYPE_HABITS_H
 
 #include "../calls/calls.h"
+#include "params.h"
 
 enum { WHOLE_SHARE = 100 };
 

@@ -10,14 +10,6 @@ struct touches touches_at(struct map *touches, const struct step *step)
     return known ? *known : (struct touches){0};
 }
 
-static uint32_t param_bit(term address)
-{
-    term object = address ? term_object(address) : NULL;
-    return object && object->kind == TERM_PARAM && object->number < 32
-               ? UINT32_C(1) << object->number
-               : 0;
-}
-
 static bool holds_own_lock(const struct step *step)
 {
     list_each (held, step->held)
@@ -35,7 +27,7 @@ static void add_step(struct map *touches, struct touches *own, const struct step
     if ((step->kind == STEP_READ || step->kind == STEP_WRITE) && !step->is_atomic)
         *(step->kind == STEP_READ ? &own->reads : &own->writes) |= param_bit(step->target);
     struct touches inner = touches_at(touches, step);
-    for (uint32_t i = 0; i < step->arguments.count && i < 32; i++) {
+    for (uint32_t i = 0; i < step->arguments.count && i < PARAMS_IN_SET; i++) {
         own->reads |= inner.reads >> i & 1 ? param_bit(step->arguments.at[i]) : 0;
         own->writes |= inner.writes >> i & 1 ? param_bit(step->arguments.at[i]) : 0;
         own->changes |= inner.changes >> i & 1 ? param_bit(step->arguments.at[i]) : 0;

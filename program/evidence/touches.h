@@ -3,6 +3,7 @@
 #define RACETYPE_TOUCHES_H
 
 #include "../calls/calls.h"
+#include "params.h"
 
 /* Bit N stands for parameter N. What is done atomically, or under a lock that the function takes
    itself, is not the caller's to protect, and is left out. */

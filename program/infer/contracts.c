@@ -79,13 +79,6 @@ static bool is_released_later(const struct inference *inference, const struct ir
     return is_bare_wrapper(inference, function);
 }
 
-static bool is_made_private(const struct inference *inference, const struct ir_function *function,
-                            term param)
-{
-    const struct habit *habit = habit_in(inference, function);
-    return param->number < 32 && habit->private_params >> param->number & 1;
-}
-
 /* Whether FUNCTION uses guarded data without a lock because it has the object to itself; or calls
    one that does. */
 static bool relies_on_privacy(const struct inference *inference, const struct ir_function *function)
@@ -126,7 +119,7 @@ static bool is_borne_out(const struct inference *inference, const struct ir_func
     case CLAUSE_DESTROYS:
         return is_relied_on(inference, function);
     case CLAUSE_UNSHARED:
-        return is_made_private(inference, function, clause->subject);
+        return habit->private_params & param_bit(clause->subject);
     default:
         return true;
     }
@@ -216,10 +209,9 @@ static bool serializes_changes(const struct inference *inference,
                                const struct ir_function *function, const struct usual_lock *usual)
 {
     const struct touches *touches = map_get(inference->evidence.touches, function);
-    term object = usual->lock ? term_object(usual->lock) : NULL;
-    if (!object || object->kind != TERM_PARAM || object->number >= 32 || usual->lapse ||
-        usual->mode == MODE_SHARED || !(touches->changes >> object->number & 1))
+    if (usual->lapse || usual->mode == MODE_SHARED || !(touches->changes & param_bit(usual->lock)))
         return false;
+    term object = term_object(usual->lock);
     decl_list params = type_members(function->decl->type);
     struct ir_type *type = object->number < params.count ? params.at[object->number]->type : NULL;
     list_each (step, function->summary->steps)

@@ -3,9 +3,8 @@
    A guard is a claim that the places without the lock are wrong, so it takes a write under the lock
    and a majority of the places. A lock of the same struct, or a global lock for a global, is seldom
    held by chance. A global lock over a field often is, and needs more. */
+#include "../evidence/bit_fields.h"
 #include "infer.h"
-
-#include <string.h>
 
 enum { LEAST_SHARE = WHOLE_SHARE / 2, SHARE_AGAINST_CHANCE = 2 * WHOLE_SHARE / 3 };
 
@@ -63,13 +62,6 @@ static bool may_be_guarded(const struct datum *datum)
            (!type_is_record(type_target(type)) || (decl->kind == IR_GLOBAL && decl->is_const));
 }
 
-/* What is set up under a hand-made `once` is rightly read without its lock ever after. */
-static bool is_once(const struct guard *guard)
-{
-    const struct ir_decl *class = guard->class;
-    return class && class->parent && class->parent->name && strcasestr(class->parent->name, "once");
-}
-
 /* Whether the lock of some other object explains the uses better, though it cannot be named. */
 static bool is_outdone(const struct datum *datum, const struct guard *guard)
 {
@@ -99,7 +91,7 @@ static bool is_convincing(const struct datum *datum, const struct guard *guard)
         writes += is_protected && use->is_write;
     }
     bool may_be_chance = guard->kind == GUARD_GLOBAL && datum->decl->kind == IR_FIELD;
-    if (!writes || 2 * writes < datum->writes || is_once(guard) || is_outdone(datum, guard))
+    if (!writes || 2 * writes < datum->writes || is_of_once_flag(guard) || is_outdone(datum, guard))
         return false;
     return shares >= (uint64_t)datum->places * (may_be_chance ? SHARE_AGAINST_CHANCE : LEAST_SHARE);
 }
@@ -189,25 +181,13 @@ static bool decide(struct judge *judge, struct datum *datum)
     return verdict->is_guarded = verdict->guard;
 }
 
-static bool is_in_run(const struct ir_decl *field)
-{
-    return field->is_bit_field && field->bit_size && field->parent->kind == IR_STRUCT;
-}
-
 /* Neighbouring bit-fields are one memory location, so they get one guard or none. */
 static void guard_bit_fields(struct judge *judge, struct datum *datum, struct guard *guard)
 {
-    decl_list members = type_members(datum->decl->parent), run = {0};
-    bool is_met = false;
-    list_each (member, members) {
-        if (!is_in_run(*member) && is_met)
-            break;
-        is_met |= *member == datum->decl;
-        if (!is_in_run(*member))
-            run.count = 0;
-        else if ((*member)->name && !(*member)->is_const)
+    decl_list members = run_around(datum->decl), run = {0};
+    list_each (member, members)
+        if ((*member)->name && !(*member)->is_const)
             list_push(judge->inference->arena, &run, *member);
-    }
     struct scribe *scribe = judge->inference->scribe;
     list_each (member, run) {
         struct proposal proposal = proposal_for(&(struct datum){.decl = *member}, guard);
@@ -244,7 +224,7 @@ void infer_guards(struct inference *inference)
         if (!decide(&judge, datum))
             continue;
         struct guard *guard = verdict_on(&judge, datum)->guard;
-        if (guard && is_in_run(datum->decl))
+        if (guard && is_in_run(datum->decl) && datum->decl->parent->kind == IR_STRUCT)
             guard_bit_fields(&judge, datum, guard);
         else if (guard && propose(inference, proposal_for(datum, guard)))
             adopt(datum, guard);

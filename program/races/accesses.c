@@ -2,6 +2,7 @@
    those of private, unshared and annotated data, those made while there is one thread, and all but
    one of those that are alike in everything that decides a race. */
 #include "../../plugin/annotations/annotation.h"
+#include "../evidence/bit_fields.h"
 #include "races.h"
 
 #include <libiberty/hashtab.h>
@@ -49,6 +50,11 @@ term written_address(const struct step *step)
     return step->target;
 }
 
+static bool is_stream(const struct ir_type *type)
+{
+    return type && type->name && strcmp(type->name, "_IO_FILE") == 0;
+}
+
 bool is_exempt(term address)
 {
     for (term at = address; at != base_shape(address); at = at->left)
@@ -56,9 +62,8 @@ bool is_exempt(term address)
             (is_guarded(discipline_of(at->decl)) || at->decl->parent->lock != LOCK_NONE))
             return true;
     term base = base_shape(address);
-    struct ir_type *type = term_pointee(address);
     return (base->kind == TERM_GLOBAL && is_guarded(discipline_of(base->decl))) ||
-           (type && type->name && strcmp(type->name, "_IO_FILE") == 0);
+           is_stream(term_pointee(address));
 }
 
 /* The checker takes any argument of a function out of view for a pointer to data. */
@@ -70,29 +75,18 @@ static bool is_data_argument(const struct step *step)
     for (uint32_t i = 0; i < params.count && i < call->arguments.count; i++)
         if (call->arguments.at[i] == address && params.at[i]->type->kind == IR_POINTER) {
             struct ir_type *target = type_target(params.at[i]->type);
-            return target->lock == LOCK_NONE &&
-                   !(target->name && strcmp(target->name, "_IO_FILE") == 0);
+            return target->lock == LOCK_NONE && !is_stream(target);
         }
     return term_pointee(address) || step->is_atomic;
 }
 
-/* Neighbouring bit-fields are one location. */
-static struct offsets bit_field_run(const struct ir_decl *field, int32_t *size)
+/* The move from a bit-field to the start of its location, which has SIZE bytes. */
+static struct offsets move_to_run(const struct ir_decl *field, int32_t *size)
 {
-    decl_list members = type_members(field->parent);
-    int64_t from = 0, below = 0;
-    bool is_in_run = false, is_found = false;
-    list_each (each, members) {
-        const struct ir_decl *member = *each;
-        bool joins = member->is_bit_field && member->bit_size;
-        if (!joins && is_found)
-            break;
-        if (joins && !is_in_run)
-            from = member->bit_offset / 8;
-        below = (member->bit_offset + member->bit_size + 7) / 8;
-        is_in_run = joins;
-        is_found |= member == field;
-    }
+    decl_list run = run_around(field);
+    const struct ir_decl *first = run.count ? run.at[0] : field,
+                         *last = run.count ? run.at[run.count - 1] : field;
+    int64_t from = first->bit_offset / 8, below = (last->bit_offset + last->bit_size + 7) / 8;
     *size = clamp_offset(below - from);
     return (struct offsets){.first = clamp_offset(from - field->bit_offset / 8)};
 }
@@ -270,7 +264,7 @@ static void add_data_access(struct collector *collector, struct instance *instan
         return;
     struct access access = {.step = step, .is_write = step->kind == STEP_WRITE};
     if (address->kind == TERM_FIELD && address->decl->is_bit_field)
-        pointer = pointer_moved(pointer, bit_field_run(address->decl, &access.size));
+        pointer = pointer_moved(pointer, move_to_run(address->decl, &access.size));
     else
         access.size = size_touched(step);
     add_visits(collector, instance, access, pointer);

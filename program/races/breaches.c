@@ -9,9 +9,10 @@
 #include "races.h"
 
 enum tally { KEEPERS, TAKERS, BREAKERS };
-/* Under fewer, a lock of some other object, or one held at fewer of the places, is there by chance.
- */
-enum { FEWEST_FOR_CLASS = 3, SMALLEST_SHARE = 4 };
+/* A lock is there by chance if it is another object's and fewer functions hold it than this; */
+enum { FEWEST_FOR_CLASS = 3 };
+/* or if fewer than one place in this many does. */
+enum { SMALLEST_SHARE = 4 };
 
 /* How many of the data that a lock seems to guard are always used under it, and how many not. */
 struct record {
@@ -138,14 +139,6 @@ struct support {
     uint32_t writes;
     const char *file; /* Of a taker. */
 };
-
-/* The lock inside a once flag is held around set-up, and is meant to guard nothing after. */
-static bool is_of_once_flag(const struct guard *guard)
-{
-    static const char *const once[] = {"once", NULL};
-    const struct ir_type *holder = guard->class->parent;
-    return holder && holder->name && name_has_word(holder->name, once);
-}
 
 /* A lock that some distant caller happens to hold says nothing of the data. */
 static struct support support_for(struct inquiry *inquiry, const struct datum *datum,

@@ -352,7 +352,7 @@ static void add_var_flows(struct scope scope, uint32_t var)
     bool is_pointer = function_of(scope.instance)->body->vars.at[var].is_pointer;
     if (insn && insn->opcode == IR_WRITE) {
         add_write_flows(scope, insn);
-    } else if (library_name(insn) || library_role(insn)) {
+    } else if (calls_library(insn) || library_role(insn)) {
         struct pointer result = library_result(scope, insn);
         if (result.targets)
             add_flow(scope.aliases, result, var_targets(scope, var));

@@ -92,8 +92,8 @@ static void follow_symbol(struct trail *trail, term symbol, bool is_owner, unsig
     struct instance *instance = unfolding->instances.at[symbol->number];
     term own = symbol->left;
     if (own->kind == TERM_PARAM) {
-        if (own->number < 32 && !instance->parent)
-            *(is_owner ? &trail->over_params : &trail->inside_params) |= 1u << own->number;
+        if (!instance->parent)
+            *(is_owner ? &trail->over_params : &trail->inside_params) |= param_bit(own);
         return;
     }
     if (own->number >= function_of(instance)->body->vars.count)
@@ -279,7 +279,7 @@ static bool is_one_lock(struct races *races, const struct access *a, const struc
         term_same(x->hold.lock, y->hold.lock) && is_stable(races, x->hold.lock, a) &&
         is_stable(races, x->hold.lock, b))
         return true;
-    if (!!x->hold.lender && !y->hold.lender && may_be_one_lock(&x->hold, &y->hold))
+    if (x->hold.lender && !y->hold.lender && may_be_one_lock(&x->hold, &y->hold))
         return false;
     if (is_whole_range(x) || is_whole_range(y))
         return true;
@@ -292,12 +292,16 @@ static bool is_one_lock(struct races *races, const struct access *a, const struc
            (one == RELATION_INSIDE && a->size != b->size);
 }
 
+static bool are_both_readers(const struct protection *x, const struct protection *y)
+{
+    return x->hold.source->mode == MODE_SHARED && y->hold.source->mode == MODE_SHARED;
+}
+
 bool hold_alike_locks(const struct access *a, const struct access *b)
 {
     list_each (x, a->guards)
         list_each (y, b->guards)
-            if ((x->hold.source->mode != MODE_SHARED || y->hold.source->mode != MODE_SHARED) &&
-                may_be_one_lock(&x->hold, &y->hold))
+            if (!are_both_readers(x, y) && may_be_one_lock(&x->hold, &y->hold))
                 return true;
     return false;
 }
@@ -306,8 +310,7 @@ bool have_common_lock(struct races *races, const struct access *a, const struct 
 {
     list_each (x, a->guards)
         list_each (y, b->guards)
-            if ((x->hold.source->mode != MODE_SHARED || y->hold.source->mode != MODE_SHARED) &&
-                is_one_lock(races, a, x, b, y))
+            if (!are_both_readers(x, y) && is_one_lock(races, a, x, b, y))
                 return true;
     return false;
 }

@@ -156,7 +156,8 @@ static void add_link(struct unfolding *unfolding, struct instance *caller, const
     void **first = map_slot(unfolding->links_at, (uint32_t[]){caller->index, call->step->position});
     const struct link *twin = *first;
     *link = (struct link){caller, NULL, call, is_guess};
-    if (twin && is_same_call(twin->call, call))
+    bool is_repeat = twin && is_same_call(twin->call, call);
+    if (is_repeat)
         link->callee = twin->callee;
     else
         link->callee = may_copy(unfolding, link) ? copy_for(unfolding, link)
@@ -165,7 +166,7 @@ static void add_link(struct unfolding *unfolding, struct instance *caller, const
         *first = link;
     list_push(unfolding->arena, &caller->links, link);
     list_push(unfolding->arena, &link->callee->callers, link);
-    if (!twin || twin->callee != link->callee || !is_same_call(twin->call, call))
+    if (!is_repeat)
         add_link_flows(unfolding, link);
 }
 
@@ -196,7 +197,7 @@ static void link_step(struct unfolding *unfolding, struct instance *caller,
     *dispatch = (struct dispatch){unfolding, caller, calls, count,
                                   NEW_ARRAY(unfolding->arena, bool, count)};
     term written =
-        step->kind == STEP_CALL && !library_name(step->insn) ? step->insn->address : NULL;
+        step->kind == STEP_CALL && !calls_library(step->insn) ? step->insn->address : NULL;
     watch_callees(unfolding->aliases, pointer_on_path(unfolding, caller, step->target, written),
                   dispatch_to, dispatch);
 }

@@ -36,8 +36,6 @@ term counter_bound(const struct layout *layout, const struct ir_body *body, term
 
 /* SHAPE without the names, fields and indices on it. */
 term base_shape(term shape);
-/* Of the library function that INSN calls, if it is one whose body is not in view; or null. */
-const char *library_name(const struct ir_insn *insn);
 
 /* ---- instances.c ---- */
 

@@ -20,13 +20,6 @@ term written_to(const struct layout *layout, term address)
     return write ? write->value : NULL;
 }
 
-const char *library_name(const struct ir_insn *insn)
-{
-    const struct ir_function *callee =
-        insn && insn->opcode == IR_CALL ? term_function(insn->address) : NULL;
-    return callee && !is_in_view(callee) ? callee->decl->name : NULL;
-}
-
 static void index_block(struct arena *arena, struct layout *layout, const struct ir_body *body,
                         uint32_t number)
 {

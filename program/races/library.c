@@ -51,9 +51,15 @@ static enum library_role role_by_name(const char *name)
     return LIBRARY_OTHER;
 }
 
-static const struct ir_function *callee_of(const struct ir_insn *insn)
+const struct ir_function *callee_of(const struct ir_insn *insn)
 {
     return insn && insn->opcode == IR_CALL ? term_function(insn->address) : NULL;
+}
+
+bool calls_library(const struct ir_insn *insn)
+{
+    const struct ir_function *callee = callee_of(insn);
+    return callee && !is_in_view(callee);
 }
 
 enum library_role library_role(const struct ir_insn *insn)

@@ -36,7 +36,10 @@ enum library_role {
     LIBRARY_CONDITION_WAIT,
 };
 
-/* Of the function that INSN, which may be any instruction or null, calls by name. */
+/* The function that INSN, which may be any instruction or null, calls by name; or null. */
+const struct ir_function *callee_of(const struct ir_insn *insn);
+/* Whether it has such a callee, whose body is not in view. */
+bool calls_library(const struct ir_insn *insn);
 enum library_role library_role(const struct ir_insn *insn);
 static inline bool is_atomic_role(enum library_role role)
 {

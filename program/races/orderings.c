@@ -7,11 +7,6 @@ static channel_set sends_of(const struct instance *thread)
     return thread && thread->timeline ? thread->timeline->sends : 0;
 }
 
-static bool is_one_of_many(const struct visit *visit)
-{
-    return visit->spawn && moments_overlap(visit->moment, visit->moment);
-}
-
 static channel_set handle_channel(struct races *races, const struct link *spawn)
 {
     return spawn ? channel_at(races->signals, spawn->caller, handle_address(spawn->call->step),

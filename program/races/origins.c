@@ -447,8 +447,7 @@ static bool have_own_indices(struct races *races, const struct origin *a, const 
                               pointer_of(races->unfolding, y->caller, link_argument(y, 0)));
 }
 
-/* Whether the creator, in CALLER, does a share of the work itself by calling the threads' routine.
- */
+/* Whether the creator, in CALLER, does a share of the work by calling the threads' routine. */
 static bool lends_a_hand(const struct access *caller, const struct origin *thread)
 {
     if (!thread->kind || !thread->spawn || caller->origin.through || caller->visit->spawn)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { FUEL = 200000, FUEL_PER_ACCESS = 2000 };
+enum { FUEL = 200000, FUEL_PER_ACCESS = 2000 }; /* In comparisons, for each location. */
 enum { NO_RACE = INT32_MAX };
 
 /* Whether only the pointers' vagueness could make the two the same memory. */
@@ -52,7 +52,7 @@ static struct race *race_on(struct races *races, const struct location *location
     const struct object *object = location->object;
     if (object && (!decl || decl->kind != IR_FIELD || decl->parent->kind == IR_UNION))
         decl = object->decl;
-    const void *whole = !object ? NULL : !object->maker ? (const void *)object : NULL;
+    const void *whole = object && !object->maker ? object : NULL;
     const void *key[] = {whole, decl || !object ? (const void *)decl : object->allocation};
     void **slot = map_slot(races->races_by_subject, key);
     if (!*slot) {
@@ -62,8 +62,7 @@ static struct race *race_on(struct races *races, const struct location *location
     return *slot;
 }
 
-/* The one to mend is the one with fewer locks; else the write; else the thread's; else the first.
- */
+/* The one with no lock; else the write; else the thread's; else the first. */
 static bool is_more_to_blame(const struct access *a, const struct access *b)
 {
     if (!a->guards.count != !b->guards.count)

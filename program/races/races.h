@@ -3,6 +3,7 @@
 #define RACETYPE_RACES_H
 
 #include "../calls/threads.h"
+#include "../evidence/params.h"
 #include "program.h"
 #include "signals.h"
 
@@ -150,6 +151,8 @@ hold_list holds_at(struct races *races, struct arena *arena, const struct visit 
 bool is_privately_lent(const struct visit *visit, const struct step *step, term address);
 /* Whether no other thread exists at STEP. */
 bool is_alone(struct races *races, const struct visit *visit, const struct step *step);
+/* Whether several threads may be making VISIT at once. */
+bool is_one_of_many(const struct visit *visit);
 /* Whether OBJECT may stand for more than one at a time. */
 bool is_many(const struct object *object);
 

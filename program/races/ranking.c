@@ -17,12 +17,12 @@ struct candidate {
 
 struct ranking {
     struct races *races;
-    LIST(struct candidate) entries;
+    LIST(struct candidate) candidates;
     struct map *races_by_decl; /* The likeliest that touches it. */
     struct map *by_datum, *by_culprit, *told;
 };
 
-static int compare_entries(const void *left, const void *right)
+static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
     if (a->is_shown != b->is_shown)
@@ -64,9 +64,9 @@ static void add_race(struct ranking *ranking, struct race *race)
     double best = ranking->races->unfolding->is_whole ? 1 : (1 + EVEN) / 2;
     index_race(ranking, race, ground(race->first->visit->instance, race->first->step->target));
     index_race(ranking, race, ground(race->second->visit->instance, race->second->step->target));
-    list_push(ranking->races->arena, &ranking->entries,
+    list_push(ranking->races->arena, &ranking->candidates,
               {race, NULL, best * DOUBT_SHOWN / (DOUBT_SHOWN + race->doubt),
-               is_convincing(ranking, race), ranking->entries.count});
+               is_convincing(ranking, race), ranking->candidates.count});
 }
 
 static void add_breach(struct ranking *ranking, const struct breach *breach)
@@ -81,18 +81,18 @@ static void add_breach(struct ranking *ranking, const struct breach *breach)
         return;
     if (race && race->decl == breach->datum->decl)
         race->is_replaced = true;
-    list_push(ranking->races->arena, &ranking->entries,
-              {NULL, breach, breach->likelihood, !breach->is_weak, ranking->entries.count});
+    list_push(ranking->races->arena, &ranking->candidates,
+              {NULL, breach, breach->likelihood, !breach->is_weak, ranking->candidates.count});
 }
 
 /* A function that lacks one lock has one fault, however many data it uses. Null if an earlier
-   finding has taken ENTRY in. */
-static struct finding *fold_breach(struct ranking *ranking, const struct candidate *entry)
+   finding has taken CANDIDATE in. */
+static struct finding *fold_breach(struct ranking *ranking, const struct candidate *candidate)
 {
-    const struct breach *breach = entry->breach;
-    const char *class = (const char *)breach->guard->class + entry->is_shown;
+    const struct breach *breach = candidate->breach;
+    const char *class = (const char *)breach->guard->class + candidate->is_shown;
     void **of_datum =
-        map_slot(ranking->by_datum, (const char *)breach->datum->decl + entry->is_shown);
+        map_slot(ranking->by_datum, (const char *)breach->datum->decl + candidate->is_shown);
     void **of_culprit = map_slot(ranking->by_culprit, (const void *[]){breach->culprit, class});
     void **told = map_slot(ranking->told, (const void *[]){breach->culprit, breach->datum->decl});
     if (*told)
@@ -119,13 +119,14 @@ struct race_report rank_findings(struct races *races)
         add_race(&ranking, *race);
     list_each (breach, races->breaches)
         add_breach(&ranking, *breach);
-    if (ranking.entries.count)
-        qsort(ranking.entries.at, ranking.entries.count, sizeof(struct candidate), compare_entries);
-    list_each (entry, ranking.entries) {
-        struct finding *finding = entry->breach              ? fold_breach(&ranking, entry)
-                                  : entry->race->is_replaced ? NULL
-                                                             : word_race(entry->race);
-        finding_list *list = entry->is_shown ? &report.likely : &report.weaker;
+    if (ranking.candidates.count)
+        qsort(ranking.candidates.at, ranking.candidates.count, sizeof(struct candidate),
+              compare_candidates);
+    list_each (candidate, ranking.candidates) {
+        struct finding *finding = candidate->breach              ? fold_breach(&ranking, candidate)
+                                  : candidate->race->is_replaced ? NULL
+                                                                 : word_race(candidate->race);
+        finding_list *list = candidate->is_shown ? &report.likely : &report.weaker;
         if (finding)
             list_push(lasting(), list, finding);
     }

@@ -13,8 +13,8 @@ enum channel_kind {
     CHANNEL_HANDLE,
     CHANNEL_SEMAPHORE,
     CHANNEL_SPIN,
-    CHANNEL_LOCK,
-    /* One that is taken through a pointer to a function, unseen by the checker. */ CHANNEL_FLAG
+    CHANNEL_LOCK, /* One that is taken through a pointer to a function, unseen by the checker. */
+    CHANNEL_FLAG,
 };
 
 struct channel {

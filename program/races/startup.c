@@ -6,8 +6,7 @@ static bool may_read_anything(const struct ir_insn *insn)
 {
     if (insn->opcode == IR_READ)
         return !term_is_fixed(insn->address);
-    const struct ir_function *callee =
-        insn->opcode == IR_CALL ? term_function(insn->address) : NULL;
+    const struct ir_function *callee = callee_of(insn);
     if (!callee)
         return insn->opcode == IR_CALL;
     list_each (argument, insn->arguments)

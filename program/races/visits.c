@@ -3,7 +3,7 @@
    apart; then those of one thread are merged, and at last all, so the work is bounded. */
 #include "races.h"
 
-enum { MOST_VISITS = 10, MOST_VISITS_WHEN_LARGE = 4, MOST_PARAMS = 32, MOST_HOLDS = 32 };
+enum { MOST_VISITS = 10, MOST_VISITS_WHEN_LARGE = 4, MOST_HOLDS = 32 };
 
 struct tour {
     struct races *races;
@@ -46,9 +46,8 @@ hold_list holds_at(struct races *races, struct arena *arena, const struct visit 
 
 bool is_privately_lent(const struct visit *visit, const struct step *step, term address)
 {
-    term object = visit->private_params && address ? term_object(address) : NULL;
-    return object && object->kind == TERM_PARAM && object->number < MOST_PARAMS &&
-           (visit->private_params & ~step->published_params) >> object->number & 1;
+    uint32_t still_private = visit->private_params & ~step->published_params;
+    return still_private && still_private & param_bit(address);
 }
 
 bool is_alone(struct races *races, const struct visit *visit, const struct step *step)
@@ -68,6 +67,11 @@ bool is_alone(struct races *races, const struct visit *visit, const struct step 
     return *(bool *)*slot;
 }
 
+bool is_one_of_many(const struct visit *visit)
+{
+    return visit->spawn && moments_overlap(visit->moment, visit->moment);
+}
+
 bool is_many(const struct object *object)
 {
     const struct instance *maker = object->maker;
@@ -76,8 +80,7 @@ bool is_many(const struct object *object)
     if (!object->decl)
         return object->allocation->in_loop || maker->repeats;
     const struct visit *visit = maker->visits.count ? maker->visits.at[0] : NULL;
-    return maker->repeats && (!maker->parent || maker->visits.count != 1 ||
-                              (visit->spawn && moments_overlap(visit->moment, visit->moment)));
+    return maker->repeats && (!maker->parent || maker->visits.count != 1 || is_one_of_many(visit));
 }
 
 static const struct hold *find_hold_like(hold_list holds, const struct hold *hold)
@@ -175,7 +178,7 @@ static void hand_over(struct races *races, const struct link *link, struct hold 
 {
     term_list arguments = link->call->arguments;
     uint32_t inside = 0, over = 0;
-    for (uint32_t i = 0; i < arguments.count && i < MOST_PARAMS; i++) {
+    for (uint32_t i = 0; i < arguments.count && i < PARAMS_IN_SET; i++) {
         if (!arguments.at[i] || i >= function_of(link->callee)->body->params.count ||
             !link->callee->params[i])
             continue;
@@ -201,7 +204,7 @@ static void enter_by_call(struct tour *tour, const struct visit *caller, const s
             hand_over(races, link, hold);
     visit->private_params = step->private_arguments;
     visit->doubt += lacks_optional_lock(races, link->caller, step) * DOUBT_EXCUSED;
-    for (uint32_t i = 0; i < arguments.count && i < MOST_PARAMS; i++)
+    for (uint32_t i = 0; i < arguments.count && i < PARAMS_IN_SET; i++)
         visit->private_params |= (uint32_t)is_privately_lent(caller, step, arguments.at[i]) << i;
     if (step->kind == STEP_ONCE)
         visit->progress.holding |= channel_at(races->signals, link->caller, step->arguments.at[0],

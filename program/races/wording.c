@@ -39,8 +39,7 @@ static const char *spell_action(const struct access *access)
 {
     const struct ir_insn *insn =
         (wrapper_call(access) ? wrapper_call(access)->call->step : access->step)->insn;
-    const struct ir_function *callee =
-        insn->opcode == IR_CALL ? term_function(insn->address) : NULL;
+    const struct ir_function *callee = callee_of(insn);
     const char *verb = access->is_write ? "writes" : "reads";
     if (library_role(insn) == LIBRARY_FREE)
         return "frees it";
@@ -151,11 +150,8 @@ static const char *spell_datum(const struct breach *breach)
 
 static const char *spell_deed(const struct breach *breach, const char *what)
 {
-    const struct step *step = breach->step;
-    const struct ir_function *callee = breach->lapse ? breach->lapse->callee->function
-                                       : step->insn->opcode == IR_CALL
-                                           ? term_function(step->insn->address)
-                                           : NULL;
+    const struct ir_function *callee =
+        breach->lapse ? breach->lapse->callee->function : callee_of(breach->step->insn);
     return text_format("'%s' %s %s%s", breach->culprit->decl->name,
                        breach->use->is_write ? "writes" : "reads", what,
                        callee ? text_format(" through '%s'", callee->decl->name) : "");
