@@ -96,11 +96,6 @@ static void add_edges(struct placer *placer, const struct sighting *sighting)
     }
 }
 
-static bool is_given(term lock)
-{
-    return lock && lock->traits & HAS_PARAM && !(lock->traits & (HAS_VAR | HAS_LOCAL));
-}
-
 static bool can_ascend(const struct placer *placer, const struct sighting *sighting)
 {
     const struct routine *routine = sighting->routine;

@@ -37,6 +37,18 @@ bool facts_cover(fact_list facts, enum fact_kind kind, term lock);
 /* Whether A's locks of one kind and B's of another cannot all be held at once. */
 bool facts_exclude(fact_list a, enum fact_kind a_kind, fact_list b, enum fact_kind b_kind);
 
+/* Whether SHAPE, which may be null, has a part that means nothing outside its function. */
+static inline bool is_local_term(term shape)
+{
+    return shape && shape->traits & (HAS_VAR | HAS_LOCAL);
+}
+
+/* Whether SHAPE, which may be null, is one that its function's callers choose. */
+static inline bool is_given(term shape)
+{
+    return shape && shape->traits & HAS_PARAM && !is_local_term(shape);
+}
+
 /* Whether STEP is in a loop that takes each lock of a range, and HELD is those taken so far. */
 static inline bool is_being_swept(const struct held_lock *held, const struct step *step)
 {

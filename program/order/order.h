@@ -142,17 +142,21 @@ struct components refine_suspects(struct order *order, struct arena *arena, stru
 /* waits.c */
 void find_nestings(struct order *order);
 
-/* ranks.c: adds to FOUND what FACTS, in FUNCTION, say of two locks. Either may be null. */
+/* The two locks of a nesting, as FUNCTION names them. Either may be null. */
 struct lock_pair {
     const struct ir_function *function;
     term held, wanted;
     bool is_one_class;
 };
+
+/* ranks.c: adds to FOUND the ranks that FACTS give to PAIR. */
 void add_ranks(struct arena *arena, fact_list *found, struct lock_pair pair, fact_list facts);
-void add_relative_gates(struct arena *arena, fact_list *found, struct lock_pair pair,
-                        fact_list facts);
 /* The first pointer that is read on the way from a parameter to LOCK, or null. */
 term first_link_to(const struct ir_function *function, term lock);
+
+/* gates.c: adds to FOUND those of the locks in FACTS that are reached from PAIR. */
+void add_relative_gates(struct arena *arena, fact_list *found, struct lock_pair pair,
+                        fact_list facts);
 
 /* edges.c */
 void find_edges(struct order *order);
@@ -165,7 +169,7 @@ bool is_ranked(const struct order_edge *edge);
 /* drawing.c */
 struct order_graph draw_order(const struct order *order);
 
-/* stories.c */
+/* reports.c */
 void report_retaking(struct order *order, const struct nesting *nesting);
 void report_declared_order(struct order *order, const struct nesting *nesting, declared_list path);
 void report_contradiction(struct order *order, declared_list path);

@@ -1,4 +1,4 @@
-/* What relates the two locks of a nesting to each other, and to the other locks held.
+/* What puts the two locks of a nesting in order.
 
    Two locks of one class are safe if every such nesting ranks them alike. A rank is by address
    (which is also by index), by a key that was compared, or along a link. Each is named by a term
@@ -9,21 +9,7 @@
 
 enum { MOST_HOPS = 24 };
 
-struct offset_value {
-    term base; /* Null in a constant. */
-    int64_t offset;
-};
-
-static struct offset_value split_offset(term value)
-{
-    if (value->kind == TERM_CONSTANT)
-        return (struct offset_value){NULL, value->number};
-    if (term_is_operator(value, OP_ADD) && value->right->kind == TERM_CONSTANT)
-        return (struct offset_value){value->left, value->right->number};
-    return (struct offset_value){value, 0};
-}
-
-/* The names of ranks. */
+/* ---- The names of ranks ---- */
 
 static term by_address(unsigned indirections)
 {
@@ -84,7 +70,6 @@ static void compare_parts(struct arena *arena, fact_list *found, term held, term
     list_each (fact, facts) {
         if (fact->kind != FACT_ORDERED)
             continue;
-
         add_rank(arena, found,
                  rank_by_comparison(held, wanted, indirections, fact->subject, fact->other), true);
         add_rank(arena, found,
@@ -102,8 +87,10 @@ static bool is_below(term a, term b, fact_list facts)
         return low->right && (low->right == high || is_below(low->right, high, facts));
     if (high->kind == TERM_EACH)
         return high->left && is_below(low, high->left, facts);
-    struct offset_value from = split_offset(low), to = split_offset(high);
-    return from.base == to.base && from.offset < to.offset;
+    if (low->kind == TERM_CONSTANT && high->kind == TERM_CONSTANT)
+        return low->number < high->number;
+    int64_t from, to;
+    return term_split(low, &from) == term_split(high, &to) && from < to;
 }
 
 static void compare_positions(struct arena *arena, fact_list *found, term held, term wanted,
@@ -164,7 +151,7 @@ static const struct merge *merge_of(const struct ir_function *function, term sha
 /* A tree has several links down and one up, and nothing but their names says so. */
 static struct route route_along(struct ir_decl *field)
 {
-    static const char *const downward[] = {"left", "right", "child", "children", "kids"};
+    static const char *const downward[] = {"left", "right", "kids"};
     const char *name = field->name ? field->name : "";
     for (size_t i = 0; i < COUNT_OF(downward); i++)
         if (strcmp(name, downward[i]) == 0)
@@ -258,8 +245,7 @@ term first_link_to(const struct ir_function *function, term lock)
     for (lock = term_bare(lock); lock; lock = enclosing(lock))
         if (lock->kind == TERM_LOAD)
             link = lock;
-    return link && link->traits & HAS_PARAM && !(link->traits & (HAS_VAR | HAS_LOCAL)) ? link
-                                                                                       : NULL;
+    return is_given(link) ? link : NULL;
 }
 
 void add_ranks(struct arena *arena, fact_list *found, struct lock_pair pair, fact_list facts)
@@ -277,35 +263,4 @@ void add_ranks(struct arena *arena, fact_list *found, struct lock_pair pair, fac
     list_each (fact, facts)
         if (fact->kind == FACT_BEYOND)
             add_link_rank(arena, found, pair.function, pair.held, fact->subject, true);
-}
-
-/* ---- Gates that go with a lock: two threads that meet at `s->a` agree on `s->gate` ---- */
-
-static void add_gates_of(struct arena *arena, fact_list *found, enum fact_kind kind, term lock,
-                         fact_list facts)
-{
-    struct offset_value object = split_offset(term_value(lock));
-    if (!object.base || !(lock->traits & (HAS_PARAM | HAS_VAR | HAS_LOCAL)) ||
-        lock->traits & HAS_EACH)
-        return;
-    term array = term_object(object.base);
-    list_each (fact, facts) {
-        if (fact->kind != FACT_HELD || term_same(fact->subject, lock))
-            continue;
-        term gate = term_replace(term_value(fact->subject), object.base,
-                                 term_offset(term_result(), term_constant(-object.offset)));
-        if (array != object.base)
-            gate = term_replace(gate, array, term_not(term_result()));
-        if (gate->traits & HAS_RESULT && !(gate->traits & (HAS_PARAM | HAS_VAR | HAS_LOCAL)))
-            facts_add(arena, found, (struct fact){kind, fact->mode, gate, NULL});
-    }
-}
-
-void add_relative_gates(struct arena *arena, fact_list *found, struct lock_pair pair,
-                        fact_list facts)
-{
-    if (pair.held)
-        add_gates_of(arena, found, FACT_HELD_BY_HELD, pair.held, facts);
-    if (pair.wanted)
-        add_gates_of(arena, found, FACT_HELD_BY_WANTED, pair.wanted, facts);
 }

@@ -50,11 +50,6 @@ static struct nesting *new_nesting(struct lifter *lifter, const struct held_lock
     return arena_copy(lifter->order->arena, &nesting, sizeof nesting);
 }
 
-static bool means_nothing_outside(term shape)
-{
-    return shape && shape->traits & (HAS_VAR | HAS_LOCAL);
-}
-
 /* Keeps only the way that it lies, which may still rank it. */
 static void forget_lock(struct lifter *lifter, struct wait *wait)
 {
@@ -74,12 +69,11 @@ static void forget_locals(struct lifter *lifter, struct wait *wait)
     list_each (fact, wait->facts) {
         if (fact->kind == FACT_BEYOND)
             fact->subject = first_link_to(wait->routine->function, fact->subject);
-        if (fact->subject && !means_nothing_outside(fact->subject) &&
-            !means_nothing_outside(fact->other))
+        if (fact->subject && !is_local_term(fact->subject) && !is_local_term(fact->other))
             wait->facts.at[count++] = *fact;
     }
     wait->facts.count = count;
-    if (means_nothing_outside(wait->lock) || term_load_depth(wait->lock) > DEEPEST_LOCK)
+    if (is_local_term(wait->lock) || term_load_depth(wait->lock) > DEEPEST_LOCK)
         forget_lock(lifter, wait);
 }
 

@@ -237,6 +237,25 @@ static void mark_repeats(struct unfolding *unfolding)
     }
 }
 
+/* Marks the objects that globals and threads' arguments lead to. */
+static void find_shared_objects(struct unfolding *unfolding)
+{
+    struct aliases *aliases = unfolding->aliases;
+    list_each (each, aliases->objects) {
+        struct object *object = *each;
+        if (object->is_lost || (!object->maker && object->is_shared))
+            share_object(aliases, object);
+    }
+    list_each (instance, unfolding->instances)
+        list_each (link, (*instance)->links) {
+            const struct instance *thread = (*link)->callee;
+            if ((*link)->call->step->kind == STEP_SPAWN &&
+                function_of(thread)->body->params.count && thread->params[0])
+                list_each (spot, thread->params[0]->spots)
+                    share_object(aliases, spot->object);
+        }
+}
+
 static void add_entry(struct unfolding *unfolding, const struct routine *routine)
 {
     struct instance *instance = shared_instance(unfolding, routine);

@@ -1,6 +1,8 @@
-/* An index of a body: what defines each variable, and which step each instruction left. */
-#include "instances.h"
+/* Indexing a body, and finding its counted loops and where it has taken the last of a count. */
+#include "layout.h"
+#include "library.h"
 
+/* Stands for any count that is far from running out. */
 enum { LARGE_COUNT = 9 };
 
 term base_shape(term shape)

@@ -172,6 +172,8 @@ bool hold_alike_locks(const struct access *a, const struct access *b);
 
 /* origins.c */
 struct origin find_origin(struct races *races, struct instance *instance, const struct step *step);
+
+/* owners.c */
 bool are_each_own(struct races *races, const struct access *a, const struct access *b);
 
 /* orderings.c */
