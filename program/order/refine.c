@@ -1,116 +1,159 @@
 /* The coarse graph, corrected by what is known once some locks have been carried in full.
 
    The ways to such a lock are replaced by its arcs, less those that never run while another thread
-   holds it. So a nesting against the order that is harmless, as one before any thread starts is, no
-   longer ties the other locks together. */
+   holds it. So a nesting against the order that is harmless, as one behind a gate or before any
+   thread starts is, no longer ties the other locks together. */
 #include "order.h"
 
-typedef LIST(struct moment) moment_list;
-typedef LIST(const struct arc *) arc_list;
-
+/* A lock of CLASS is held at STEP, which may wait. */
 struct holding {
     const struct routine *routine;
     const struct step *step;
+    bool may_lose_gates; /* Something that it calls lets go of a caller's lock. */
     const struct lock_class *class;
 };
-typedef LIST(struct holding) holding_list;
 
-static void add_holdings(struct order *order, struct arena *arena, holding_list *holdings,
-                         struct holding model, const bool *is_asked)
+/* When a lock is held by a thread that may wait, and the gates that are always held with it. */
+struct tenure {
+    struct moment moment;
+    fact_list gates;
+};
+
+typedef LIST(struct tenure *) tenure_list;
+typedef LIST(const struct arc *) arc_list;
+
+struct refiner {
+    struct order *order;
+    struct arena *arena;
+    bool *is_carried; /* By vertex. */
+    bool *is_asked;   /* By class: an arc leads to a lock of it that is carried. */
+    LIST(struct holding) holdings;
+    tenure_list *tenures; /* By class. */
+    struct map *by_moment;
+};
+
+/* By routine. */
+static bool *find_releasers(const struct refiner *refiner)
+{
+    const struct call_graph *graph = refiner->order->graph;
+    bool *releases = NEW_ARRAY(refiner->arena, bool, graph->routines.count);
+    list_each (routine, graph->routines)
+        list_each (step, (*routine)->function->summary->steps)
+            releases[(*routine)->index] |= step->released.count != 0;
+    mark_callers(graph, releases);
+    return releases;
+}
+
+static void add_holdings(struct refiner *refiner, struct holding model)
 {
     list_each (held, model.step->held) {
-        node_list nodes = lock_nodes(order->classes, model.routine, held->lock);
+        node_list nodes = lock_nodes(refiner->order->classes, model.routine, held->lock);
         list_each (node, nodes) {
             model.class = (*node)->class;
-            if (is_asked[model.class->index])
-                list_push(arena, holdings, model);
+            if (refiner->is_asked[model.class->index])
+                list_push(refiner->arena, &refiner->holdings, model);
         }
     }
 }
 
 /* Only at the steps that may wait: the locks of others have no vertices in the coarse graph. */
-static holding_list find_holdings(struct order *order, struct arena *arena, const bool *is_asked)
+static void find_holdings(struct refiner *refiner)
 {
-    holding_list holdings = {0};
-    list_each (each, order->graph->routines) {
+    const bool *releases = find_releasers(refiner);
+    list_each (each, refiner->order->graph->routines) {
         const struct routine *routine = *each;
         if (routine->implements_lock)
             continue;
         list_each (step, routine->function->summary->steps)
             if (step->kind == STEP_BLOCK)
-                add_holdings(order, arena, &holdings, (struct holding){routine, step, NULL},
-                             is_asked);
+                add_holdings(refiner, (struct holding){routine, step, false, NULL});
         list_each (call, routine->calls)
             if (call_may_wait(call))
-                add_holdings(order, arena, &holdings, (struct holding){routine, call->step, NULL},
-                             is_asked);
+                add_holdings(refiner, (struct holding){routine, call->step,
+                                                       releases[call->callee->index], NULL});
     }
-    return holdings;
 }
 
-/* By class, for those of which IS_ASKED: when one of its locks may be held. */
-static moment_list *find_times_held(struct order *order, struct arena *arena, const bool *is_asked)
+static void add_tenure(struct refiner *refiner, const struct holding *holding,
+                       const struct context *context)
 {
-    holding_list holdings = find_holdings(order, arena, is_asked);
-    bool *is_wanted = NEW_ARRAY(arena, bool, order->graph->routines.count);
-    list_each (holding, holdings)
+    struct arena *arena = refiner->arena;
+    struct tenure tenure = {.moment = moment_at(context->moment, holding->step)};
+    fact_list facts = {0};
+    if (!holding->may_lose_gates) {
+        facts_add_step(arena, &facts, holding->step);
+        add_gates(arena, &tenure.gates, context, facts);
+    }
+    const void *key[] = {holding->class, tenure.moment.frame, tenure.moment.step};
+    struct tenure **known = (struct tenure **)map_slot(refiner->by_moment, key);
+    if (*known) {
+        (*known)->gates = facts_in_common(arena, (*known)->gates, tenure.gates);
+    } else {
+        *known = arena_copy(arena, &tenure, sizeof tenure);
+        list_push(arena, &refiner->tenures[holding->class->index], *known);
+    }
+}
+
+static void find_tenures(struct refiner *refiner)
+{
+    struct order *order = refiner->order;
+    bool *is_wanted = NEW_ARRAY(refiner->arena, bool, order->graph->routines.count);
+    find_holdings(refiner);
+    list_each (holding, refiner->holdings)
         is_wanted[holding->routine->index] = true;
     context_list *contexts = find_contexts(order->graph, order->threads, is_wanted);
-    moment_list *times = NEW_ARRAY(arena, moment_list, order->classes->all.count);
-    struct map *seen = map_new_by_bytes(arena, 3 * sizeof(void *));
-    list_each (holding, holdings)
-        list_each (context, contexts[holding->routine->index]) {
-            struct moment moment = moment_at((*context)->moment, holding->step);
-            void **slot =
-                map_slot(seen, (const void *[]){holding->class, moment.frame, moment.step});
-            if (!*slot)
-                list_push(arena, &times[holding->class->index], moment);
-            *slot = seen;
-        }
-    return times;
+    list_each (holding, refiner->holdings)
+        list_each (context, contexts[holding->routine->index])
+            add_tenure(refiner, holding, *context);
 }
 
-static bool may_have_to_wait(const struct arc *arc, moment_list times_held)
+static bool may_have_to_wait(const struct refiner *refiner, const struct arc *arc)
 {
     list_each (edge, arc->edges)
-        list_each (moment, times_held)
-            if (moments_overlap((*edge)->moment, *moment))
+        list_each (tenure, refiner->tenures[arc->to->class->index])
+            if (!facts_exclude((*edge)->facts, FACT_HELD, (*tenure)->gates, FACT_HELD) &&
+                moments_overlap((*edge)->moment, (*tenure)->moment))
                 return true;
     return false;
 }
 
 /* By the class that they leave. */
-static arc_list *find_live_arcs(struct order *order, struct arena *arena, const bool *is_carried)
+static arc_list *find_live_arcs(struct refiner *refiner)
 {
-    arc_list *live = NEW_ARRAY(arena, arc_list, order->classes->all.count);
-    bool *is_asked = NEW_ARRAY(arena, bool, order->classes->all.count);
-    if (!order->arcs.count)
-        return live;
+    struct order *order = refiner->order;
+    arc_list *live = NEW_ARRAY(refiner->arena, arc_list, order->classes->all.count);
+    arc_list asked = {0};
     list_each (arc, order->arcs)
-        is_asked[(*arc)->to->class->index] |= is_carried[wanted_vertex(order, (*arc)->to)];
-    const moment_list *times = find_times_held(order, arena, is_asked);
-    list_each (each, order->arcs) {
-        const struct arc *arc = *each;
-        if (is_carried[wanted_vertex(order, arc->to)] &&
-            may_have_to_wait(arc, times[arc->to->class->index]))
-            list_push(arena, &live[arc->from->class->index], arc);
-    }
+        if ((*arc)->edges.count && refiner->is_carried[wanted_vertex(order, (*arc)->to)]) {
+            refiner->is_asked[(*arc)->to->class->index] = true;
+            list_push(refiner->arena, &asked, *arc);
+        }
+    if (asked.count)
+        find_tenures(refiner);
+    list_each (arc, asked)
+        if (may_have_to_wait(refiner, *arc))
+            list_push(refiner->arena, &live[(*arc)->from->class->index], *arc);
     return live;
 }
 
 struct components refine_suspects(struct order *order, struct arena *arena, struct digraph coarse,
                                   node_list carried)
 {
-    bool *is_carried = NEW_ARRAY(arena, bool, coarse.node_count);
+    struct refiner refiner = {.order = order,
+                              .arena = arena,
+                              .is_carried = NEW_ARRAY(arena, bool, coarse.node_count),
+                              .is_asked = NEW_ARRAY(arena, bool, order->classes->all.count),
+                              .tenures = NEW_ARRAY(arena, tenure_list, order->classes->all.count),
+                              .by_moment = map_new_by_bytes(arena, 3 * sizeof(void *))};
     list_each (node, carried)
-        is_carried[wanted_vertex(order, *node)] = true;
-    const arc_list *live = find_live_arcs(order, arena, is_carried);
+        refiner.is_carried[wanted_vertex(order, *node)] = true;
+    const arc_list *live = find_live_arcs(&refiner);
     uint32_t *first = NEW_ARRAY(arena, uint32_t, coarse.node_count + 1);
     LIST(uint32_t) targets = {0};
     for (uint32_t vertex = 0; vertex < coarse.node_count; vertex++) {
         const struct lock_node *node = node_wanted_at(order, vertex);
         for (uint32_t i = coarse.first[vertex]; i < coarse.first[vertex + 1]; i++)
-            if (!is_carried[coarse.targets[i]])
+            if (!refiner.is_carried[coarse.targets[i]])
                 list_push(arena, &targets, coarse.targets[i]);
         if (node)
             list_each (arc, live[node->class->index])

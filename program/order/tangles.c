@@ -8,9 +8,11 @@
 #include "loops.h"
 #include "order.h"
 
-/* In pairs of a lock and a routine. Up to the first two, the work is linear in the program. */
-enum { SPARE_PAIRS = 50000, PAIRS_PER_ROUTINE = 8, MANY_PAIRS = 500000 };
-enum { MANY_LOCKS = 256, ROUNDS = 12, STARTS_PER_ROUND = 8 };
+/* A component with more pairs of a lock and a routine than these allow is a tangle. */
+enum { SPARE_PAIRS = 50000, PAIRS_PER_ROUTINE = 8 };
+/* One that reaches both of these is never examined whole. */
+enum { MANY_PAIRS = 500000, MANY_LOCKS = 256 };
+enum { ROUNDS = 12, STARTS_PER_ROUND = 8 };
 
 struct tangle {
     uint32_t part;
