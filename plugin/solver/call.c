@@ -187,6 +187,15 @@ static bool has_rival(const struct effects *effects, const struct state *outcome
     return false;
 }
 
+/* In a tie either object will do, so a maximum goes the way that its minimum went. */
+static bool needs_tie(const struct state *state, term test, struct range range)
+{
+    test = term_value(test);
+    return (term_is_operator(test, OP_LESS) || term_is_operator(test, OP_BELOW)) &&
+           range.low != 1 && facts_allow(state, test, NOT_ZERO) &&
+           facts_imply(state, term_rebuild(test, test->right, test->left), ZERO);
+}
+
 static bool learn_outcome(struct solver *solver, struct state *state, const struct call *call,
                           const struct state *before, const struct effects *effects,
                           const struct state *outcome)
@@ -194,9 +203,15 @@ static bool learn_outcome(struct solver *solver, struct state *state, const stru
     bool minds_result = solver->flow.vars[call->var].last_use || has_rival(effects, outcome);
     bool is_possible = true;
     solver->origin = (struct fact){.is_decisive = effects->outcomes.count > 1};
-    list_each (fact, outcome->facts)
-        if (is_possible && (fact->value->kind != TERM_RESULT || minds_result))
-            is_possible = learn(solver, state, import_term(call, before, fact->value), fact->range);
+    bool is_choice = outcome->result && term_value(outcome->result)->kind == TERM_PARAM;
+    list_each (fact, outcome->facts) {
+        if (!is_possible || (fact->value->kind == TERM_RESULT && !minds_result))
+            continue;
+        term value = import_term(call, before, fact->value);
+        solver->origin.test = is_choice ? import_term(call, before, fact->test) : NULL;
+        is_possible = !(is_choice && needs_tie(state, value, fact->range)) &&
+                      learn(solver, state, value, fact->range);
+    }
     solver->origin = (struct fact){0};
     return is_possible;
 }

@@ -134,6 +134,18 @@ static void study_moves(struct solver *solver, uint32_t b)
         }
 }
 
+static bool may_choose(const struct solver *solver)
+{
+    struct ir_type *result = type_target(solver->function->decl->type);
+    unsigned alike = 0;
+    if (solver->detail < DETAIL_EFFECTS || result->kind != IR_POINTER)
+        return false;
+    list_each (param, solver->body->params)
+        alike += (*param)->type->kind == IR_POINTER &&
+                 type_target((*param)->type) == type_target(result);
+    return alike > 1 && has_lock_within(type_target(result));
+}
+
 void study_flow(struct solver *solver)
 {
     const struct ir_body *body = solver->body;
@@ -143,12 +155,13 @@ void study_flow(struct solver *solver)
     flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
     flow->concerns_locks = solver->contract && solver->contract->clauses.count;
     flow->moved_locks = body->moved_locks;
-
+    flow->chooses = may_choose(solver);
     find_loops(body, flow->blocks);
     flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
     for (uint32_t b = count; b-- > 0;) {
         const struct ir_block *block = &body->blocks.at[b];
-        use_term(solver, block->value, b, block->returns ? USE_RETURNED : USE_TESTED);
+        use_term(solver, block->value, b,
+                 block->returns ? USE_RETURNED | flow->chooses * USE_KEY : USE_TESTED);
         flow->may_branch_locks |= block->value && !block->returns;
         study_moves(solver, b);
         for (uint32_t i = block->insns.count; i-- > 0;)

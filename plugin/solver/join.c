@@ -25,13 +25,22 @@ static bool holds_in(struct state *state, const struct fact *fact)
     return facts_imply(state, bound ? bound : fact->value, fact->range);
 }
 
+/* Whether RESULT is a parameter, and callers can tell by a comparison that it is that one. */
+static bool is_chosen_by_rank(const struct state *state, term result)
+{
+    list_each (fact, state->facts)
+        if (fact_is_visible(fact) && ordering_of(fact, &(struct ordering){0}))
+            return term_value(result)->kind == TERM_PARAM;
+    return false;
+}
+
 static bool binding_matters(const struct solver *solver, const struct state *state,
                             const struct binding *binding)
 {
     if (is_significant(state, binding->value))
         return true;
     if (binding->var >= solver->body->vars.count)
-        return false;
+        return solver->flow.chooses && is_chosen_by_rank(state, binding->value);
     const struct var_flow *var = &solver->flow.vars[binding->var];
     return var->is_key || (solver->is_careful && (var->is_tested || var->is_returned) &&
                            !var->counts && !solver->body->vars.at[binding->var].is_pointer);

@@ -88,6 +88,10 @@ static void prune(struct solver *solver, struct state *state, bool has_rivals)
     list_remove_if(arena, &state->cells, cell, !cell_is_worth_telling(state, cell));
     while (state->cells.count > MOST_EXPORTED_CELLS && !state->holds.count)
         list_remove(arena, &state->cells, 0);
+    /* A comparison that picks the result may put the caller's locks in order. */
+    for (uint32_t i = 0; solver->flow.chooses && i < state->facts.count; i++)
+        if (ordering_of(&state->facts.at[i], &(struct ordering){0}))
+            list_edit(arena, &state->facts, i)->is_decisive = true;
     list_remove_if(arena, &state->facts, fact, !has_rivals || !tells_outcomes_apart(state, fact));
     list_remove_if(arena, &state->owned, owned, !ownership_is_worth_telling(state, owned));
     state->lapses.count = state->bindings.count = state->bindings.capacity = state->bound_vars = 0;
