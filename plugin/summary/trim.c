@@ -25,6 +25,8 @@ static bool lies_near_held(const struct step *step, term argument)
 static bool is_telling_pointer(const struct step *step, term argument, struct ir_type *pointee)
 {
     term value = term_value(argument);
+    if (pointee->lock == LOCK_OTHER_SYNC) /* It may be a once flag. */
+        return value->kind == TERM_PARAM || value->traits == HAS_GLOBAL;
     if (value->kind == TERM_CONSTANT || (pointee->kind == IR_SCALAR && !has_lock_within(pointee)))
         return false;
     bool is_opaque = pointee->kind == IR_VOID || !pointee->size;

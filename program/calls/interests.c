@@ -92,6 +92,8 @@ static void survey_step(struct survey *survey, struct ir_function *function,
         want(survey, function, step->target, true);
     else
         return;
+    if (step->kind == STEP_ONCE && step->arguments.count)
+        want(survey, function, step->arguments.at[0], false);
     list_each (held, step->held)
         want(survey, function, held->lock, true);
     list_each (precondition, step->preconditions)

@@ -5,12 +5,12 @@
    whose order is sound that is none of them, and the pass ends there, in linear time. */
 #include "order.h"
 
-static bool holds_any_lock(const struct ir_unit *unit)
+static bool may_deadlock(const struct ir_unit *unit)
 {
     list_each (function, unit->functions)
         if ((*function)->summary)
             list_each (step, (*function)->summary->steps)
-                if (step->held.count)
+                if (step->held.count || step->kind == STEP_ONCE)
                     return true;
     return false;
 }
@@ -28,6 +28,7 @@ static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *find
                     "too many combinations of locks are passed around to follow them all; "
                     "the order of the locks that this call is given was not checked");
 
+    check_once_routines(&order);
     collect_declared_order(&order);
     find_suspects(&order, keeps_all);
     find_nestings(&order);
@@ -42,7 +43,7 @@ static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *find
 
 void check_order(struct ir_unit *unit, finding_list *findings)
 {
-    if (holds_any_lock(unit))
+    if (may_deadlock(unit))
         arena_free(run(unit, false, findings).arena);
 }
 

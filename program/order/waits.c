@@ -301,5 +301,4 @@ void find_nestings(struct order *order)
                 lift(&lifter, wait, *call);
     }
     arena_free(scratch);
-    check_once_routines(order);
 }
