@@ -15,12 +15,24 @@ static bool may_deadlock(const struct ir_unit *unit)
     return false;
 }
 
+/* Starts afresh each time. */
+static void examine_suspects(struct order *order)
+{
+    order->reported = map_new_by_bytes(order->arena, sizeof(site_id));
+    order->causes = map_new_by_bytes(order->arena, 2 * sizeof(uint64_t));
+    order->arcs_by_ends = map_new_by_bytes(order->arena, 2 * sizeof(void *));
+    order->nestings.count = order->arcs.count = order->within_classes.count = 0;
+    find_nestings(order);
+    check_declared_order(order);
+    if (order->nestings.count) {
+        find_edges(order);
+        find_deadlocks(order);
+    }
+}
+
 static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *findings)
 {
     struct order order = {.arena = arena_new(), .findings = findings};
-    order.reported = map_new_by_bytes(order.arena, sizeof(site_id));
-    order.causes = map_new_by_bytes(order.arena, 2 * sizeof(uint64_t));
-    order.arcs_by_ends = map_new_by_bytes(order.arena, 2 * sizeof(void *));
     order.graph = build_call_graph(order.arena, unit);
     order.classes = classes_new(order.graph);
     if (order.graph->overflow)
@@ -31,11 +43,11 @@ static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *find
     check_once_routines(&order);
     collect_declared_order(&order);
     find_suspects(&order, keeps_all);
-    find_nestings(&order);
-    check_declared_order(&order);
-    if (order.nestings.count) {
-        find_edges(&order);
-        find_deadlocks(&order);
+    uint32_t earlier_findings = findings->count;
+    examine_suspects(&order);
+    if (take_up_tangles(&order)) {
+        findings->count = earlier_findings;
+        examine_suspects(&order);
     }
     report_tangles(&order);
     return order;

@@ -132,7 +132,8 @@ struct lock_node *node_wanted_at(const struct order *order, uint32_t vertex);
 
 /* tangles.c. GRAPH is the coarse one, and lives in the order's arena. */
 void set_tangles_aside(struct order *order, struct digraph graph);
-/* Examines the rest of each tangle that has given no finding, or says that it is too large. */
+/* Brings back the rest of each tangle that has given no finding. Yields whether there was any. */
+bool take_up_tangles(struct order *order);
 void report_tangles(struct order *order);
 
 /* refine.c: the components of the COARSE graph, once the arcs to the CARRIED locks are known. */

@@ -25,7 +25,6 @@ struct tangles {
     LIST(struct tangle) all;
     struct digraph coarse;
     node_list picked;
-    uint32_t earlier_findings; /* How many there were before any nesting was looked at. */
 };
 
 struct untangler {
@@ -121,7 +120,7 @@ static void weigh_part(struct order *order, struct tangles *tangles, uint32_t pa
 void set_tangles_aside(struct order *order, struct digraph graph)
 {
     const struct components *parts = &order->suspects;
-    struct tangles tangles = {.coarse = graph, .earlier_findings = order->findings->count};
+    struct tangles tangles = {.coarse = graph};
     for (uint32_t part = 0; part < parts->count; part++)
         if (is_on_loop(parts, parts->nodes[parts->first[part]]))
             weigh_part(order, &tangles, part);
@@ -175,19 +174,12 @@ static bool take_up_pending(struct order *order)
     return is_any;
 }
 
-static void examine_afresh(struct order *order)
+bool take_up_tangles(struct order *order)
 {
-    order->findings->count = order->tangles->earlier_findings;
-    order->reported = map_new_by_bytes(order->arena, sizeof(site_id));
-    order->causes = map_new_by_bytes(order->arena, 2 * sizeof(uint64_t));
-    order->arcs_by_ends = map_new_by_bytes(order->arena, 2 * sizeof(void *));
-    order->nestings.count = order->arcs.count = order->within_classes.count = 0;
-    find_nestings(order);
-    check_declared_order(order);
-    if (order->nestings.count) {
-        find_edges(order);
-        find_deadlocks(order);
-    }
+    if (!order->tangles)
+        return false;
+    find_pending(order);
+    return take_up_pending(order);
 }
 
 static void report_pending(struct order *order, const struct tangle *tangle)
@@ -213,9 +205,6 @@ void report_tangles(struct order *order)
 {
     if (!order->tangles)
         return;
-    find_pending(order);
-    if (take_up_pending(order))
-        examine_afresh(order);
     list_each (tangle, order->tangles->all)
         if (tangle->pending.count)
             report_pending(order, tangle);
