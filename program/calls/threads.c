@@ -17,6 +17,7 @@ struct frame {
     const struct call *call;
     uint32_t depth;
     bool is_loose; /* A thread that is started somewhere below STEP, any number of times. */
+    term handle;   /* Of a thread that is not loose; kept, since making a term takes memory. */
 };
 
 struct threads {
@@ -78,7 +79,7 @@ static struct moment loose_thread(struct threads *threads, struct moment at,
     if (!*slot) {
         struct frame *frame = *slot = NEW(threads->arena, struct frame);
         *frame = (struct frame){spawn->callee,       at.frame, frame, at.step, spawn,
-                                at.frame->depth + 1, true};
+                                at.frame->depth + 1, true,     NULL};
     }
     return (struct moment){*slot, NULL, false};
 }
@@ -100,9 +101,14 @@ struct moment moment_of_callee(struct threads *threads, struct moment entered,
         threads->spare_frames -= is_over;
         threads->frame_counts[callee] += !is_over;
         *map_slot(threads->frames, key) = frame = NEW(threads->arena, struct frame);
-        *frame = (struct frame){call->callee,     at.frame, is_spawn ? frame : at.frame->thread,
-                                at.step,          call,     at.frame->depth + 1,
-                                !entered.is_exact};
+        *frame = (struct frame){call->callee,
+                                at.frame,
+                                is_spawn ? frame : at.frame->thread,
+                                at.step,
+                                call,
+                                at.frame->depth + 1,
+                                !entered.is_exact,
+                                is_spawn && at.step ? handle_of(at.step) : NULL};
     }
     return (struct moment){frame, NULL, threads->leads_to_spawn[callee]};
 }
@@ -167,7 +173,7 @@ static void climb(struct view *view)
     }
     if (frame->thread == frame) {
         view->outlasts |= is_left_running || frame->is_loose;
-        view->handle = view->outlasts ? NULL : handle_of(frame->step);
+        view->handle = view->outlasts ? NULL : frame->handle;
         view->is_other_thread = true;
         view->is_tracked = !frame->is_loose;
     } else {
