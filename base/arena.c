@@ -55,11 +55,19 @@ char *arena_text(struct arena *arena, const char *text, size_t length)
     return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
-void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
+static OUT_OF_LINE void *move_list(struct arena *arena, void *items, uint32_t count,
+                                   uint32_t *capacity, size_t size)
 {
     *capacity = count < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * count;
-    void *grown = arena_take(arena, *capacity * size);
-    return count ? memcpy(grown, items, count * size) : grown;
+    return memcpy(arena_take(arena, *capacity * size), items, count * size);
+}
+
+void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
+{
+    if (count)
+        return move_list(arena, items, count, capacity, size);
+    *capacity = FIRST_CAPACITY;
+    return arena_take(arena, FIRST_CAPACITY * size);
 }
 
 char *text_vformat(const char *format, va_list arguments)

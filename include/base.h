@@ -68,6 +68,11 @@ char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
         uint32_t count, capacity;                                                                  \
     }
 void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
+/* A list that starts in ARRAY, and moves to an arena only if it outgrows that. */
+#define LIST_IN(array)                                                                             \
+    {                                                                                              \
+        array, 0, COUNT_OF(array)                                                                  \
+    }
 /* Makes room for one more item, and yields it unset. */
 #define list_append(arena, list)                                                                   \
     ((list)->count >= (list)->capacity                                                             \
@@ -80,10 +85,12 @@ void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capa
         __typeof__(*(list)->at) pushed_ = __VA_ARGS__;                                             \
         *list_append(arena, list) = pushed_;                                                       \
     } while (0)
-/* ITEM points at each element in turn. The list must not grow meanwhile. */
+/* ITEM points at each element in turn. The list must not grow meanwhile. The end is found as a
+   number, since an empty list has a null pointer. */
 #define list_each(item, list)                                                                      \
-    for (__typeof__(*(list).at) *item = (list).at,                                                 \
-                                *item##_end = item ? item + (list).count : item;                   \
+    for (__typeof__(*(list).at) *                                                                  \
+             item = (list).at,                                                                     \
+            *item##_end = (__typeof__(item))((uintptr_t)item + (list).count * sizeof *item);       \
          item != item##_end; item++)
 
 /* A hash map to pointers, keyed by address or by string. It lives in its arena, and does not

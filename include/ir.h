@@ -129,6 +129,11 @@ enum lock_kind {
     LOCK_OTHER_SYNC, /* No lock, but safe to share: a condition, a semaphore, a once flag. */
 };
 
+/* The encoder's memo: in which of its runs a type or declaration got which number. */
+struct stored_as {
+    uint32_t run, number;
+};
+
 /* Qualifiers belong to declarations and pointers; a struct is one type however it is named. */
 struct ir_type {
     enum ir_type_kind kind;
@@ -150,6 +155,8 @@ struct ir_type {
     /* The host fills in TARGET and MEMBERS when they are first wanted. */
     void (*complete)(struct ir_type *type);
     void *origin;
+    struct stored_as stored_as;
+    bool is_in_interface;                /* The encoder's memo too. */
     uint8_t guards_within, locks_within; /* The checker's memos. */
 };
 
@@ -176,6 +183,7 @@ struct ir_decl {
 
     uint8_t move_bit; /* The memo of locks_moved_by. */
     term address;     /* The memo of term_address. */
+    struct stored_as stored_as;
 
     struct ir_type *parent;       /* The struct of a field; the function type of a parameter. */
     int64_t bit_offset, bit_size; /* Of a field. */
@@ -188,8 +196,19 @@ struct ir_decl {
     struct contract *contract; /* Of a routine, or of what a function pointer may hold. */
 };
 
-struct ir_type *type_target(struct ir_type *type);
-decl_list type_members(struct ir_type *type);
+void type_complete(struct ir_type *type);
+static inline struct ir_type *type_target(struct ir_type *type)
+{
+    if (type->complete)
+        type_complete(type);
+    return type->target;
+}
+static inline decl_list type_members(struct ir_type *type)
+{
+    if (type->complete)
+        type_complete(type);
+    return type->members;
+}
 static inline bool type_is_record(const struct ir_type *type)
 {
     return type->kind == IR_STRUCT || type->kind == IR_UNION;
@@ -199,7 +218,19 @@ static inline bool type_is_lock(const struct ir_type *type)
     return type->lock != LOCK_NONE && type->lock != LOCK_OTHER_SYNC;
 }
 /* The element type under any number of array dimensions. */
-struct ir_type *type_element(struct ir_type *type);
+static inline struct ir_type *type_element(struct ir_type *type)
+{
+    while (type->kind == IR_ARRAY)
+        type = type_target(type);
+    return type;
+}
+/* The function that POINTER is the address of, or null. */
+static inline struct ir_function *term_function(term pointer)
+{
+    while (pointer && (pointer->kind == TERM_NAMED || pointer->kind == TERM_LOAD))
+        pointer = pointer->kind == TERM_NAMED ? pointer->left : pointer->right;
+    return pointer && pointer->kind == TERM_GLOBAL ? pointer->decl->function : NULL;
+}
 /* The function type of a function or a pointer to one, or null. */
 struct ir_type *type_signature(struct ir_type *type);
 /* A lock, or a struct with nothing else in it. */
@@ -296,6 +327,7 @@ struct ir_body {
        a function or lock, goes anywhere but into a call. With no blocks, it is yet to be lowered.
      */
     bool is_outline;
+    bool has_moves;       /* If false, no edge has any. */
     uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };
 
@@ -367,6 +399,7 @@ struct ir_function {
     enum detail solved_in;
     struct question question;
     bool question_has_grown; /* Since it was solved. */
+    bool minds_tests;        /* What it tests in memory may decide which locks it holds. */
     bool names_locks;        /* Its result does, so its calls are never abridged. */
     uint32_t index;
 };

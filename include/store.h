@@ -16,7 +16,8 @@ struct bytes {
     size_t size;
 };
 
-/* UNIT has been checked. RENAME gives the name to store for a source file. */
+/* UNIT has been checked. RENAME gives the name to store for a source file. What is written is
+   followed by a zero, which does not count. */
 struct bytes store_write(struct arena *arena, struct ir_unit *unit,
                          const char *(*rename)(const char *file));
 

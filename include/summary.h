@@ -58,6 +58,7 @@ struct step {
     /* An instruction's steps share a POSITION. One step can come after another only if its
        position is at least the other's LOOP_START, which is the position itself outside loops. */
     uint32_t position, loop_start;
+    uint32_t block; /* Not stored. */
     bool in_loop;
     /* Of the jumps that lead past a call or a join: where the last starts, and where the first
        ends. Zero if there are none. */
@@ -65,7 +66,8 @@ struct step {
     /* Positions of the spawns, and of calls of functions in view, whose threads may be running.
        A call of a function out of view is never listed, though it may have left threads. */
     LIST(uint32_t) running;
-    uint32_t started; /* Such a position, or 0: positions start at 1. */
+    uint32_t previous_alike; /* While it is recorded: another step at its position, from 1. */
+    uint32_t started;        /* Such a position, or 0: positions start at 1. */
 
     bool is_unchecked;          /* Inside RT_UNCHECKED. */
     bool is_callback;           /* A call of a known function, but not by its name. */
@@ -97,8 +99,16 @@ struct routine_summary {
 
     /* For trimming its callers. */
     bool is_trimmed, excludes;
-    uint32_t used_params;            /* Bit N stands for parameter N. */
+    bool only_calls_out;  /* It leads to nothing but calls of functions in other files. */
+    uint32_t used_params; /* Bit N stands for parameter N. */
     LIST(struct teardown) teardowns; /* Only when accesses are recorded. */
 };
+
+/* Whether FUNCTION, which may be null, has a summary that can bear on the order of locks in view.
+ */
+static inline bool is_summarized(const struct ir_function *function)
+{
+    return function && function->summary && !function->summary->only_calls_out;
+}
 
 #endif

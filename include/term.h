@@ -126,10 +126,24 @@ static inline term term_bare(term shape)
         shape = shape->left;
     return shape;
 }
+/* The value of SHAPE if that is a constant, a parameter or a variable; else null. */
+term term_as_leaf(term shape);
 /* The value of the pointer that ADDRESS is an offset from: the object it lies in. */
 term term_object(term address);
 /* Whether PART, a value, occurs in the value of WHOLE. */
 bool term_contains(term whole, term part);
+/* Bit N is set if parameter N occurs in SHAPE, which may be null. */
+static inline uint32_t term_params(term shape)
+{
+    uint32_t params = 0;
+    for (; shape && shape->traits & HAS_PARAM; shape = shape->left) {
+        if (shape->kind == TERM_PARAM && shape->number < 32)
+            params |= UINT32_C(1) << shape->number;
+        if (shape->right)
+            params |= term_params(shape->right);
+    }
+    return params;
+}
 /* The deepest nesting of loads. */
 unsigned term_load_depth(term shape);
 /* Whether LOCK is PATTERN, or one of the elements that an EACH in PATTERN stands for. */
@@ -149,9 +163,14 @@ struct ir_type *term_pointee(term address);
 /* Whether ADDRESS, a field or an index, leaves what its base points at, as container_of does. */
 bool term_steps_out(term address);
 /* The declaration of the variable or field whose address this is, through array elements. */
-struct ir_decl *term_decl(term address);
-/* The function that POINTER is the address of, or null. */
-struct ir_function *term_function(term pointer);
+static inline struct ir_decl *term_decl(term address)
+{
+    while (address->kind == TERM_NAMED || address->kind == TERM_INDEX)
+        address = address->left;
+    bool has_decl =
+        address->kind == TERM_FIELD || address->kind == TERM_GLOBAL || address->kind == TERM_LOCAL;
+    return has_decl ? address->decl : NULL;
+}
 /* The source's words: for the object at ADDRESS (`q->mu`), and for a value (`&q->mu`). */
 const char *spell_object(term address);
 const char *spell_value(term value);

@@ -3,31 +3,11 @@
 
 #include <string.h>
 
-static void complete(struct ir_type *type)
+void type_complete(struct ir_type *type)
 {
     void (*fill)(struct ir_type *) = type->complete;
     type->complete = NULL;
-    if (fill)
-        fill(type);
-}
-
-struct ir_type *type_target(struct ir_type *type)
-{
-    complete(type);
-    return type->target;
-}
-
-decl_list type_members(struct ir_type *type)
-{
-    complete(type);
-    return type->members;
-}
-
-struct ir_type *type_element(struct ir_type *type)
-{
-    while (type->kind == IR_ARRAY)
-        type = type_target(type);
-    return type;
+    fill(type);
 }
 
 struct ir_type *type_signature(struct ir_type *type)
@@ -96,15 +76,6 @@ bool term_steps_out(term address)
            inner->size < address->decl->parent->size;
 }
 
-struct ir_decl *term_decl(term address)
-{
-    while (address->kind == TERM_NAMED || address->kind == TERM_INDEX)
-        address = address->left;
-    bool has_decl =
-        address->kind == TERM_FIELD || address->kind == TERM_GLOBAL || address->kind == TERM_LOCAL;
-    return has_decl ? address->decl : NULL;
-}
-
 bool is_or_wraps_lock(struct ir_type *type)
 {
     if (type->lock != LOCK_NONE || type->kind != IR_STRUCT)
@@ -143,13 +114,6 @@ bool lock_has_readers(term lock)
     while (type && type->lock != LOCK_RWLOCK && type->kind == IR_STRUCT && type_only_lock(type))
         type = type_only_lock(type)->type;
     return type && type->lock == LOCK_RWLOCK;
-}
-
-struct ir_function *term_function(term pointer)
-{
-    while (pointer && (pointer->kind == TERM_NAMED || pointer->kind == TERM_LOAD))
-        pointer = pointer->kind == TERM_NAMED ? pointer->left : pointer->right;
-    return pointer && pointer->kind == TERM_GLOBAL ? pointer->decl->function : NULL;
 }
 
 bool is_thread_handle(const struct ir_type *type)

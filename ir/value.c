@@ -279,6 +279,21 @@ term term_compute_value(term shape)
     return ((struct term_node *)shape)->value = normalize(shape);
 }
 
+term term_as_leaf(term shape)
+{
+    /* Most shapes can be ruled out without working out their values. */
+    term bare = term_bare(shape);
+    if (bare->traits && ((bare->kind == TERM_LOAD && !bare->right) ||
+                         (bare->kind == TERM_FIELD && bare->decl->bit_offset &&
+                          term_bare(bare->left)->kind != TERM_INDEX &&
+                          bare->traits & (HAS_PARAM | HAS_VAR | HAS_LOCAL))))
+        return NULL;
+    term value = term_value(bare);
+    return value->kind == TERM_CONSTANT || value->kind == TERM_PARAM || value->kind == TERM_VAR
+               ? value
+               : NULL;
+}
+
 bool term_is_constant(term shape, int64_t *number)
 {
     term value = shape->kind == TERM_CONSTANT ? shape : term_value(shape);
@@ -296,16 +311,16 @@ term term_split(term value, int64_t *added)
 
 term term_object(term address)
 {
+    enum { OFFSETS = 1 << TERM_NAMED | 1 << TERM_FIELD | 1 << TERM_INDEX | 1 << TERM_OUTER };
     for (;;) {
-        bool is_offset = address->kind == TERM_NAMED || address->kind == TERM_FIELD ||
-                         address->kind == TERM_INDEX || address->kind == TERM_OUTER ||
-                         term_is_operator(address, OP_ADD) || term_is_operator(address, OP_BITS);
-        if (is_offset)
+        while (OFFSETS >> address->kind & 1)
             address = address->left;
-        else if (address != term_value(address))
-            address = address->value;
-        else
+        if (term_is_operator(address, OP_ADD) || term_is_operator(address, OP_BITS))
+            address = address->left;
+        else if (address == address->value)
             return address;
+        else
+            address = term_value(address);
     }
 }
 

@@ -9,6 +9,7 @@ static void recognize(struct ir_function *function)
         return;
     function->is_recognized = true;
     function->known = find_known(function->decl);
+    function->known_effects = function->known ? known_effects(function->known) : NULL;
     if (!function->body || function->known)
         note_omissions(function);
 }

@@ -323,12 +323,6 @@ struct contract *contract_of_type(struct ir_type *type)
     return type->alias->contract;
 }
 
-struct contract *contract_of(struct ir_decl *decl)
-{
-    discipline_of(decl);
-    return decl->contract ? decl->contract : contract_of_type(decl->type);
-}
-
 bool has_guards_within(struct ir_type *type)
 {
     enum { UNKNOWN, NO, YES };

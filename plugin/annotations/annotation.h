@@ -11,10 +11,16 @@ static inline const struct discipline *discipline_of(struct ir_decl *decl)
     return decl->discipline;
 }
 
+struct contract *contract_of_type(struct ir_type *type);
 /* Of a function, or of a pointer to one, by its own annotations or its typedef's; or null.
    Where a field's contract names a sibling, the struct is one parameter past the last. */
-struct contract *contract_of(struct ir_decl *decl);
-struct contract *contract_of_type(struct ir_type *type);
+static inline struct contract *contract_of(struct ir_decl *decl)
+{
+    discipline_of(decl);
+    if (decl->contract || (decl->kind == IR_ROUTINE && !decl->type->alias))
+        return decl->contract;
+    return contract_of_type(decl->type);
+}
 
 static inline bool is_guarded(const struct discipline *discipline)
 {

@@ -266,15 +266,28 @@ static const char *after_prefix(const char *name, const char *prefix)
     return strncmp(name, prefix, length) == 0 ? name + length : NULL;
 }
 
+static uint8_t chain_of(const char *name)
+{
+    size_t length = strlen(name);
+    return *name + 8 * length + name[length / 2];
+}
+
+/* Filling a map with the table would cost more than all the searches in most files. */
 static const struct known_function *find_exactly(const char *name)
 {
-    static struct map *by_name;
-    if (!by_name) {
-        by_name = map_new_by_text(lasting());
-        for (size_t i = 0; i < COUNT_OF(functions); i++)
-            *map_slot(by_name, functions[i].name) = (void *)&functions[i];
+    static uint8_t first[256], next[COUNT_OF(functions) + 1]; /* Chains of rows, counted from 1. */
+    static bool is_chained;
+    _Static_assert(COUNT_OF(functions) < UINT8_MAX, "a row's number fits in a byte");
+    for (size_t row = 1; !is_chained && row <= COUNT_OF(functions); row++) {
+        uint8_t *head = &first[chain_of(functions[row - 1].name)];
+        next[row] = *head;
+        *head = row;
     }
-    return map_get(by_name, name);
+    is_chained = true;
+    for (uint8_t row = *name ? first[chain_of(name)] : 0; row; row = next[row])
+        if (*name == *functions[row - 1].name && strcmp(name, functions[row - 1].name) == 0)
+            return &functions[row - 1];
+    return NULL;
 }
 
 /* Sees through __builtin_memcpy, __builtin___memcpy_chk and __atomic_load_4. */

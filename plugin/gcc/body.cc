@@ -124,6 +124,7 @@ void lowering::finish()
     list_each (var, m_body->vars)
         var->block = m_order.number_of(var->block);
     m_body->blocks = {blocks, count, 0};
+    m_body->has_moves = m_moves.count;
     mark_bare_variables(m_fn->decl, m_body);
 }
 

@@ -149,6 +149,7 @@ inline bool is_memory(tree operand)
 bool is_assertion(gcall *call);
 /* outline.cc: as far as can be told without looking at its statements. */
 bool can_be_outlined(const ir_function *routine);
+bool points_at_code_or_lock(tree type);
 bool may_rank_locks(tree left, tree right);
 
 #endif

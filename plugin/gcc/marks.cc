@@ -176,23 +176,39 @@ bool has_marks(mark_kind kind, function *fn)
     return !found.is_empty();
 }
 
+/* For each line that has a mark, the uses that are near enough to fit it. */
+typedef hash_map<int_hash<int, -1, -2>, auto_vec<ir_insn *>> uses_by_line;
+
+static void note_use(uses_by_line *nearby, ir_insn *use)
+{
+    enum { LONGEST_EXPRESSION = 1000 };
+    int start = line_of(get_start(use->site)), finish = line_of(get_finish(use->site));
+    for (int line = start; line <= MIN(MAX(start, finish), start + LONGEST_EXPRESSION) + 1; line++)
+        if (auto_vec<ir_insn *> *uses = nearby->get(line))
+            uses->safe_push(use);
+}
+
 void mark_bare_variables(tree function, ir_body *body)
 {
     if (marks.is_empty())
         return;
     unsigned first, last;
     find_range(function, &first, &last);
-    auto_vec<ir_insn *> uses;
+    if (first == last)
+        return;
+    uses_by_line nearby;
     hash_set<ir_insn *> claimed;
-    if (first < last)
-        list_each (block, body->blocks)
-            list_each (insn, block->insns)
-                if (insn->opcode <= IR_CALL && term_decl(insn->address) &&
-                    term_decl(insn->address)->name)
-                    uses.safe_push(insn);
+    for (unsigned i = first; i < last; i++)
+        nearby.get_or_insert(line_of(marks[i].begin));
+    list_each (block, body->blocks)
+        list_each (insn, block->insns)
+            if (insn->opcode <= IR_CALL && term_decl(insn->address) &&
+                term_decl(insn->address)->name)
+                note_use(&nearby, insn);
     for (unsigned i = first; i < last; i++) {
         if (marks[i].kind != MARK_UNCHECKED)
             continue;
+        const vec<ir_insn *> &uses = *nearby.get(line_of(marks[i].begin));
         hide_argument(uses, marks[i]);
         for (const char *at = marks[i].text; *at;) {
             size_t length = identifier_length(at);

@@ -141,7 +141,11 @@ term operands::compute_assignment(gassign *assignment)
     /* An outline has no instruction for most reads. */
     if (gimple_assign_load_p(assignment)) {
         term place = code != BIT_FIELD_REF && !TREE_THIS_VOLATILE(first) ? address(first) : nullptr;
-        return place ? term_load(place, nullptr) : nullptr;
+        if (!place || !(place->traits & HAS_LOCAL) || term_object(place)->kind != TERM_LOCAL)
+            return place ? term_load(place, nullptr) : nullptr;
+        /* Nor does it follow what is kept in locals, so each read gives a value of its own. */
+        uint32_t var = new_var(gimple_bb(assignment), POINTER_TYPE_P(type));
+        return term_load(place, points_at_code_or_lock(type) ? nullptr : term_var(var, nullptr));
     }
     /* Recent GCCs pass a pointer to an atomic builtin so. */
     if (code == VIEW_CONVERT_EXPR)

@@ -132,7 +132,7 @@ static bool guards_pointee(tree decl)
     return translated->discipline && translated->discipline->pointee_guards.locks.count;
 }
 
-static bool points_at_code_or_lock(tree type)
+bool points_at_code_or_lock(tree type)
 {
     if (!POINTER_TYPE_P(type))
         return false;

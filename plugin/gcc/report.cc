@@ -14,10 +14,21 @@ static location_t as_written(location_t location)
     return get_pure_location(spelling) >= get_pure_location(use) ? spelling : use;
 }
 
+/* Each call in a summary comes this way, so it does no more than is needed. */
 place locate(site_id site)
 {
-    expanded_location expanded = expand_location(as_written((location_t)site));
-    return {expanded.file, (uint32_t)expanded.line, (uint32_t)expanded.column};
+    location_t location = (location_t)site;
+    if (IS_ADHOC_LOC(location))
+        location = get_location_from_adhoc_loc(line_table, location);
+    if (location > line_table->highest_location)
+        location = LOCATION_LOCUS(as_written(location));
+    if (location < RESERVED_LOCATION_COUNT) {
+        expanded_location expanded = expand_location(location);
+        return {expanded.file, (uint32_t)expanded.line, (uint32_t)expanded.column};
+    }
+    const line_map_ordinary *map = linemap_check_ordinary(linemap_lookup(line_table, location));
+    return {LINEMAP_FILE(map), (uint32_t)SOURCE_LINE(map, location),
+            (uint32_t)SOURCE_COLUMN(map, location)};
 }
 
 static void report_note(const finding_note &note)

@@ -20,12 +20,13 @@ static void emit(bytes summary)
     static const char closing[] = "\"\n\t.popsection";
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);
     char *end = stpcpy(text, opening);
-    for (size_t i = 0; i < summary.size; i++) {
-        unsigned char byte = summary.at[i];
-        if (ISPRINT(byte) && byte != '"' && byte != '\\')
-            *end++ = (char)byte;
-        else
-            end += sprintf(end, "\\%03o", byte);
+    static const char plain[] = " !#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`"
+                                "abcdefghijklmnopqrstuvwxyz{|}~";
+    for (size_t i = 0; i < summary.size;) {
+        size_t run = strspn((const char *)summary.at + i, plain);
+        end = (char *)mempcpy(end, summary.at + i, run);
+        if ((i += run) < summary.size)
+            end += sprintf(end, "\\%03o", summary.at[i++]);
     }
     end = stpcpy(end, closing);
     symtab->finalize_toplevel_asm(build_string((int)(end - text) + 1, text));

@@ -176,6 +176,7 @@ static ir_type *alias_type(tree node, tree alias)
             ? with_annotated_params(node, DECL_ATTRIBUTES(alias))
             : (ir_type *)arena_copy(lasting(), type_of(DECL_ORIGINAL_TYPE(alias)), sizeof(ir_type));
     *slot_for(node) = type;
+    type->stored_as = {};
     type->alias = decl_of(alias);
     type_learn_annotations(type, type->alias->annotations);
     return type;

@@ -6,24 +6,13 @@ enum { MOST_CONDITIONS = 6 };
 
 typedef LIST(struct fact) condition_list;
 
-static uint32_t params_in(term shape)
-{
-    uint32_t params = 0;
-    for (; shape && shape->traits & HAS_PARAM; shape = shape->left) {
-        if (shape->kind == TERM_PARAM && shape->number < 32)
-            params |= UINT32_C(1) << shape->number;
-        params |= params_in(shape->right);
-    }
-    return params;
-}
-
 void effects_note_event(struct effects *effects, struct event *event)
 {
     list_push(lasting(), &effects->events, event);
     effects->has_demands |= event->kind == EVENT_UNSHARED;
     if (event->kind <= EVENT_EXCLUDE) {
         effects->concerns_locks = true;
-        effects->lock_params |= params_in(event->subject);
+        effects->lock_params |= term_params(event->subject);
     }
 }
 
@@ -106,7 +95,7 @@ static void add_events(struct effects *effects, const struct contract *contract,
         break;
     case CLAUSE_ASSERTS:
         effects->concerns_locks = true;
-        effects->lock_params |= params_in(clause->subject);
+        effects->lock_params |= term_params(clause->subject);
         break;
     case CLAUSE_RETURNS:
         break;
@@ -193,13 +182,10 @@ static struct state *make_outcome(const struct contract *contract, condition_lis
     return outcome;
 }
 
-const struct effects *contract_effects(struct contract *contract)
+struct contract no_contract;
+
+const struct effects *make_contract_effects(struct contract *contract)
 {
-    static struct contract empty;
-    if (!contract)
-        contract = &empty;
-    if (contract->effects)
-        return contract->effects;
     struct effects *effects = NEW(lasting(), struct effects);
     condition_list conditions = {0};
     list_each (clause, contract->clauses) {
@@ -257,7 +243,7 @@ static struct clause clause_of_known(const struct known_function *known)
     }
 }
 
-static const struct effects *known_effects(const struct known_function *known)
+const struct effects *known_effects(const struct known_function *known)
 {
     struct contract *contract = NEW(lasting(), struct contract);
     struct clause clause = clause_of_known(known);
@@ -272,16 +258,6 @@ static const struct effects *known_effects(const struct known_function *known)
     effects->concerns_locks |= (known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE) ||
                                known->role == KNOWN_CLEANUP_FRAME;
     return effects;
-}
-
-const struct effects *effects_of_function(struct ir_function *function)
-{
-    if (function->known) {
-        if (!function->known_effects)
-            function->known_effects = known_effects(function->known);
-        return function->known_effects;
-    }
-    return function->effects ? function->effects : contract_effects(contract_of(function->decl));
 }
 
 struct contract *contract_of_pointer(term pointer, struct ir_type *signature)
@@ -303,11 +279,4 @@ struct contract *contract_of_pointer(term pointer, struct ir_type *signature)
                                                : NULL;
     }
     return contract || !signature ? contract : contract_of_type(signature);
-}
-
-const struct effects *effects_of_callee(term pointer, struct ir_type *signature)
-{
-    struct ir_function *function = term_function(pointer);
-    return function ? effects_of_function(function)
-                    : contract_effects(contract_of_pointer(pointer, signature));
 }

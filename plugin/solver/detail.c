@@ -10,7 +10,14 @@
 
 void need_detail(struct solver *solver, enum detail detail)
 {
-    if (detail > solver->detail && detail > solver->shortfall->detail)
+    /* The paths may have come apart only because a test was skipped. */
+    if (solver->flow.skips_tests && solver->has_diverged) {
+        solver->function->minds_tests = true;
+        detail = solver->detail;
+    } else if (detail <= solver->detail) {
+        return;
+    }
+    if (detail > solver->shortfall->detail)
         solver->shortfall->detail = detail;
 }
 
@@ -148,6 +155,8 @@ static void watch_pointers(struct solver *solver, term lock)
     while (pointer->kind == TERM_FIELD ||
            (pointer->kind == TERM_INDEX && !(pointer->right->traits & HAS_LOAD)))
         pointer = term_bare(pointer->left);
+    if (pointer->kind == TERM_LOAD && pointer->right && solver->body->is_outline)
+        return;
     struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;
     uint64_t kind = type ? locks_moved_by(type, term_decl(pointer->left)) : 0;
     if (!kind) {
@@ -200,13 +209,16 @@ static bool keeps_locks(const struct state *exit)
     return !exit->released.count;
 }
 
-/* Whether all that was found is that a lock, which no path has, is lacking. */
+/* Whether all that was found, if anything, is the lack of a lock that no path has. */
 static bool only_lacks_locks(const struct solver *solver)
 {
     list_each (finding, solver->verdict->findings)
         if ((*finding)->tag != TAG_UNGUARDED && (*finding)->tag != TAG_REQUIRES)
             return false;
-    return !solver->has_diverged && !solver->limit;
+    bool lacks = solver->verdict->findings.count;
+    list_each (event, solver->effects->events)
+        lacks |= (*event)->kind == EVENT_NEED && (*event)->function;
+    return !(lacks && solver->has_diverged) && !solver->limit;
 }
 
 void review_detail(struct solver *solver)

@@ -101,7 +101,13 @@ static inline bool is_neutral(const struct effects *effects)
 }
 
 /* contract.c */
-const struct effects *contract_effects(struct contract *contract);
+extern struct contract no_contract;
+const struct effects *make_contract_effects(struct contract *contract);
+static inline const struct effects *contract_effects(struct contract *contract)
+{
+    contract = contract ? contract : &no_contract;
+    return contract->effects ? contract->effects : make_contract_effects(contract);
+}
 /* Whether CONTRACT says which locks are held on entry and on return. */
 bool contract_is_complete(const struct contract *contract);
 /* What is wrong if CONTRACT has too many outcomes to list; or null. */

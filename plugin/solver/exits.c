@@ -64,10 +64,11 @@ void run_return(struct solver *solver, struct state *state, const struct ir_bloc
                                             .contract = contract_of_type(type),
                                             .function = solver->function,
                                             .site = state->left_at});
-    record_step(solver, state,
-                (struct step){.kind = STEP_RETURN,
-                              .site = state->left_at,
-                              .target = type->kind == IR_POINTER ? state->result : NULL});
+    if (solver->detail > DETAIL_OUTLINE)
+        record_step(solver, state,
+                    (struct step){.kind = STEP_RETURN,
+                                  .site = state->left_at,
+                                  .target = type->kind == IR_POINTER ? state->result : NULL});
     list_push(solver->arena, &solver->exits, state);
 }
 

@@ -5,18 +5,8 @@
 
 enum use { USE_PLAIN = 0, USE_TESTED = 1, USE_RETURNED = 2, USE_KEY = 4 };
 
-static void find_loops(const struct ir_body *body, struct block_flow *blocks)
+static void nest_loops(struct block_flow *blocks, uint32_t count)
 {
-    uint32_t count = body->blocks.count, position = 1;
-    for (uint32_t b = 0; b < count; b++) {
-        blocks[b].position = position;
-        position += body->blocks.at[b].insns.count + 1;
-        list_each (edge, body->blocks.at[b].edges) {
-            blocks[edge->target].predecessors++;
-            if (edge->target <= b)
-                blocks[edge->target].loop_end = b;
-        }
-    }
     uint32_t loop = 0;
     for (uint32_t b = 0; b < count; b++) {
         while (loop && blocks[loop].loop_end < b)
@@ -33,6 +23,29 @@ static void find_loops(const struct ir_body *body, struct block_flow *blocks)
     }
     for (uint32_t b = count, next = count; b-- > 0; next = blocks[b].loop_end ? b : next)
         blocks[b].next_header = next;
+}
+
+void study_blocks(struct solver *solver)
+{
+    const struct ir_body *body = solver->body;
+    uint32_t count = body->blocks.count, position = 1;
+    struct block_flow *blocks = solver->flow.blocks =
+        NEW_ARRAY(solver->arena, struct block_flow, count);
+    bool has_loop = false;
+    for (uint32_t b = 0; b < count; b++) {
+        blocks[b].position = position;
+        position += body->blocks.at[b].insns.count + 1;
+        list_each (edge, body->blocks.at[b].edges) {
+            blocks[edge->target].predecessors++;
+            if (edge->target <= b) {
+                blocks[edge->target].loop_end = b;
+                has_loop = true;
+            }
+        }
+    }
+    solver->flow.size = position - 1;
+    if (has_loop)
+        nest_loops(blocks, count);
 }
 
 static void use_var(struct solver *solver, uint32_t var, uint32_t block, unsigned use)
@@ -117,21 +130,50 @@ static void note_walk(struct var_flow *var, term start)
         var->walks_from = term_object(start);
 }
 
-static void study_moves(struct solver *solver, uint32_t b)
+static void study_edge(struct solver *solver, const struct ir_edge *edge, uint32_t b)
 {
-    if (solver->detail == DETAIL_OUTLINE && !solver->flow.concerns_locks)
-        return;
+    list_each (move, edge->moves) {
+        struct var_flow *var = &solver->flow.vars[move->var];
+        var->counts |= does_arithmetic(solver, move->value);
+        term value = term_bare(move->value);
+        var->is_changed_in_loop |=
+            edge->target <= b && !(value->kind == TERM_VAR && value->number == move->var);
+        if (solver->flow.blocks[edge->target].loop_end && move->value->traits & HAS_PARAM)
+            note_walk(var, move->value);
+        use_term(solver, move->value, b, uses_of(var));
+    }
+}
+
+static inline void study_moves(struct solver *solver, uint32_t b)
+{
     list_each (edge, solver->body->blocks.at[b].edges)
-        list_each (move, edge->moves) {
-            struct var_flow *var = &solver->flow.vars[move->var];
-            var->counts |= does_arithmetic(solver, move->value);
-            term value = term_bare(move->value);
-            var->is_changed_in_loop |=
-                edge->target <= b && !(value->kind == TERM_VAR && value->number == move->var);
-            if (solver->flow.blocks[edge->target].loop_end && move->value->traits & HAS_PARAM)
-                note_walk(var, move->value);
-            use_term(solver, move->value, b, uses_of(var));
-        }
+        if (edge->moves.count && (solver->detail > DETAIL_OUTLINE || solver->flow.concerns_locks))
+            study_edge(solver, edge, b);
+}
+
+/* Whether TEST says no more than that something in memory is within a range. */
+static bool only_tests_memory(term test)
+{
+    while (term_is_operator(test = term_bare(test), OP_NOT))
+        test = test->left;
+    if (term_is_operator(test, OP_BOTH) || term_is_operator(test, OP_EITHER))
+        return only_tests_memory(test->left) && only_tests_memory(test->right);
+    bool may_rank = (term_is_operator(test, OP_LESS) || term_is_operator(test, OP_BELOW)) &&
+                    (test->left->traits && test->right->traits);
+    return test->traits & HAS_LOAD && !may_rank;
+}
+
+/* Short of judging, what memory holds is of use only to tell apart paths with different locks. */
+static void study_test(struct solver *solver, term test, uint32_t b)
+{
+    solver->flow.may_branch_locks = true;
+    const struct effects *earlier = solver->function->effects;
+    bool may_skip = solver->detail == DETAIL_BODY ||
+                    (solver->detail == DETAIL_EFFECTS && earlier && !earlier->concerns_locks);
+    if (may_skip && !solver->function->minds_tests && only_tests_memory(test))
+        solver->flow.skips_tests = solver->flow.blocks[b].is_test_skipped = true;
+    else
+        use_term(solver, test, b, USE_TESTED);
 }
 
 static bool may_choose(const struct solver *solver)
@@ -152,17 +194,16 @@ void study_flow(struct solver *solver)
     struct flow *flow = &solver->flow;
     uint32_t count = body->blocks.count;
     flow->vars = NEW_ARRAY(solver->arena, struct var_flow, body->vars.count);
-    flow->blocks = NEW_ARRAY(solver->arena, struct block_flow, count);
     flow->concerns_locks = solver->contract && solver->contract->clauses.count;
     flow->moved_locks = body->moved_locks;
     flow->chooses = may_choose(solver);
-    find_loops(body, flow->blocks);
-    flow->size = flow->blocks[count - 1].position + body->blocks.at[count - 1].insns.count;
+    study_blocks(solver);
     for (uint32_t b = count; b-- > 0;) {
         const struct ir_block *block = &body->blocks.at[b];
-        use_term(solver, block->value, b,
-                 block->returns ? USE_RETURNED | flow->chooses * USE_KEY : USE_TESTED);
-        flow->may_branch_locks |= block->value && !block->returns;
+        if (block->returns)
+            use_term(solver, block->value, b, USE_RETURNED | flow->chooses * USE_KEY);
+        else if (block->value)
+            study_test(solver, block->value, b);
         study_moves(solver, b);
         for (uint32_t i = block->insns.count; i-- > 0;)
             study_insn(solver, &block->insns.at[i], b);

@@ -133,15 +133,19 @@ static void summarize_body(struct solver *solver)
     effects->is_pure = !solver->has_side_effects;
 }
 
-/* Short of full detail, a function is known to keep its caller's locks, and no more. */
-static void summarize_briefly(struct solver *solver)
+state_list brief_outcomes(bool returns, bool synchronizes)
 {
     static struct state plain, synchronizing = {.has_synchronized = true};
     static struct state *outcomes[] = {&plain, &synchronizing};
+    return (state_list){&outcomes[synchronizes], returns, 0};
+}
+
+static void summarize_briefly(struct solver *solver)
+{
     bool synchronizes = false;
     list_each (exit, solver->exits)
         synchronizes |= (*exit)->has_synchronized;
-    solver->effects->outcomes = (state_list){&outcomes[synchronizes], solver->exits.count != 0, 0};
+    solver->effects->outcomes = brief_outcomes(solver->exits.count, synchronizes);
 }
 
 static bool says_what_happens(const struct effects *declared)

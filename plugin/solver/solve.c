@@ -40,11 +40,13 @@ static bool learn_default(struct solver *solver, struct state *state, const stru
 
 static void branch(struct solver *solver, struct state *state, const struct ir_block *block)
 {
-    term value = evaluate(state, block->value);
+    bool is_skipped = solver->flow.blocks[solver->block].is_test_skipped;
+    term value = is_skipped ? NULL : evaluate(state, block->value);
     for (uint32_t i = 0; i < block->edges.count; i++) {
         const struct ir_edge *edge = &block->edges.at[i];
         struct state *taken = i + 1 < block->edges.count ? state_copy(solver->arena, state) : state;
-        state_list ways = {0};
+        struct state *room[4];
+        state_list ways = LIST_IN(room);
         solver->fuel--;
         solver->origin = (struct fact){
             .site = edge->is_default || block->edges.count != 2 || edge->when.low || edge->when.high
@@ -172,7 +174,8 @@ static void run_block(struct solver *solver, state_list *states, state_list *spa
 
 static void run_to_fixed_point(struct solver *solver)
 {
-    state_list states = {0}, spare = {0};
+    struct state *room[2][4];
+    state_list states = LIST_IN(room[0]), spare = LIST_IN(room[1]);
     make_entry_states(solver, &solver->waiting[0]);
     for (solver->block = 0;
          solver->block < solver->body->blocks.count && !solver->limit && !solver->shortfall->detail;
@@ -195,7 +198,8 @@ static bool is_uniform(const struct solver *solver)
 
 static void run_uniformly(struct solver *solver)
 {
-    state_list states = {0}, spare = {0};
+    struct state *room[2][4];
+    state_list states = LIST_IN(room[0]), spare = LIST_IN(room[1]);
     make_entry_states(solver, &states);
     for (solver->block = 0;
          solver->block < solver->body->blocks.count && !solver->shortfall->detail;
@@ -296,6 +300,11 @@ void solve_function(struct ir_function *function, const struct check_options *op
         .is_muted = (contract && contract->no_analysis) ||
                     (function->known && function->known->role != KNOWN_PLAIN),
     };
+    if (is_quiet_outline(&setup)) {
+        solve_quietly(&setup);
+        *verdict = (struct verdict){0};
+        return;
+    }
     for (uint32_t i = 0; i < setup.body->params.count; i++)
         list_push(arena, &setup.params, term_named(term_param(i), setup.body->params.at[i]));
     if (setup.is_main || contract_effects(contract)->has_demands)
@@ -330,6 +339,7 @@ void solve_function(struct ir_function *function, const struct check_options *op
     }
     finish_summary(&solver);
     function->effects = solver.effects;
+
     function->takes_many_locks |= count_takes(solver.effects) > MOST_TAKES;
     function->summary = solver.summary;
     *verdict = *solver.verdict;

@@ -38,6 +38,7 @@ struct block_flow {
     uint32_t outermost; /* As LOOP. */
     uint32_t next_header;
     uint32_t retested_until;
+    bool is_test_skipped; /* Either way is taken, and nothing is learned. */
 };
 
 struct flow {
@@ -46,7 +47,8 @@ struct flow {
     uint32_t size;
     uint64_t moved_locks; /* As in ir_body, here or in a callee. */
     bool concerns_locks, tears_down;
-    bool chooses;          /* It may return either of two objects with locks that it is given. */
+    bool chooses; /* It may return either of two objects with locks that it is given. */
+    bool skips_tests;
     bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 
@@ -114,7 +116,7 @@ struct solver {
     term_list torn_down;
     LIST(site_id) released_holds; /* Where the holds that were released had been taken. */
     struct map *events_by_subject, *reported;
-    index_list *steps_at;          /* By position. */
+    uint32_t *last_steps;          /* By position; counted from 1. */
     const uint32_t *last_mentions; /* Null until a very long block needs it. */
     struct effects *effects;
     struct routine_summary *summary;
@@ -149,6 +151,8 @@ struct verdict {
     LIST(struct guarded_use) uses;
 };
 
+/* Only the positions and loops. */
+void study_blocks(struct solver *solver);
 void study_flow(struct solver *solver);
 static inline struct ir_function *direct_callee(const struct ir_insn *call)
 {
@@ -156,11 +160,23 @@ static inline struct ir_function *direct_callee(const struct ir_insn *call)
 }
 /* For a careful run: which tests are made again later. */
 void study_retests(struct solver *solver);
-/* The effects of calling what POINTER points at; never null. */
-const struct effects *effects_of_callee(term pointer, struct ir_type *signature);
-const struct effects *effects_of_function(struct ir_function *function);
-/* The contract of the variable, field or type that POINTER comes from, or null. */
+
+/* contract.c: the contract of the variable, field or type that POINTER comes from, or null. */
 struct contract *contract_of_pointer(term pointer, struct ir_type *signature);
+const struct effects *known_effects(const struct known_function *known);
+static inline const struct effects *effects_of_function(struct ir_function *function)
+{
+    if (function->known_effects)
+        return function->known_effects;
+    return function->effects ? function->effects : contract_effects(contract_of(function->decl));
+}
+/* The effects of calling what POINTER points at; never null. */
+static inline const struct effects *effects_of_callee(term pointer, struct ir_type *signature)
+{
+    struct ir_function *function = term_function(pointer);
+    return function ? effects_of_function(function)
+                    : contract_effects(contract_of_pointer(pointer, signature));
+}
 
 /* solve.c */
 void solve_function(struct ir_function *function, const struct check_options *options,
@@ -192,6 +208,11 @@ static inline bool follows_memory(const struct solver *solver, const struct stat
     return solver->detail > DETAIL_OUTLINE && (solver->flow.concerns_locks || state->cells.count);
 }
 
+/* ---- quiet.c ---- */
+
+bool is_quiet_outline(const struct solver *solver);
+void solve_quietly(struct solver *solver);
+
 /* ---- questions.c ---- */
 
 #define EVERY_QUESTION ((struct question){UINT32_MAX, true, true, UINT64_MAX})
@@ -220,12 +241,23 @@ static inline bool same_or_absent(term a, term b)
 {
     return a && b ? term_same(a, b) : a == b;
 }
-term evaluate(struct state *state, term shape);
+term evaluate_bound(struct state *state, term shape);
+static inline term evaluate(struct state *state, term shape)
+{
+    return shape && shape->vars & state->bound_vars ? evaluate_bound(state, shape) : shape;
+}
 /* Whether anything can lead to OBJECT from BLOCK on. */
 bool is_in_use(const struct solver *solver, const struct state *state, term object, uint32_t block);
 void drop_dead_bindings(struct solver *solver, struct state *state, uint32_t block);
 void drop_passed_bindings(struct solver *solver, struct state *state);
-term binding_of(const struct state *state, uint32_t var);
+static inline term binding_of(const struct state *state, uint32_t var)
+{
+    if (state->bound_vars & UINT32_C(1) << var % 32)
+        list_each (binding, state->bindings)
+            if (binding->var == var)
+                return binding->value;
+    return NULL;
+}
 void bind(struct solver *solver, struct state *state, uint32_t var, term value);
 /* Whether SHAPE means something to a caller. */
 bool is_nameable(term shape);
@@ -434,6 +466,8 @@ bool is_visible_to_caller(const struct state *state, term shape);
 /* Whether a caller could know FACT before the call. */
 bool fact_is_visible(const struct fact *fact);
 void make_outcomes(struct solver *solver);
+/* Short of full detail, a function is known to keep its caller's locks, and no more. */
+state_list brief_outcomes(bool returns, bool synchronizes);
 
 /* ---- steps.c ---- */
 
@@ -442,6 +476,8 @@ void record_call(struct solver *solver, struct state *state, const struct call *
                  const struct effects *effects);
 /* Just the call, without the locks that its contract says it takes. */
 void record_plain_call(struct solver *solver, struct state *state, const struct call *call);
+/* The call that is being run, where no lock is held and nothing is known. */
+void record_quiet_call(struct solver *solver);
 void record_store(struct solver *solver, struct state *state, term address, term value);
 void record_access(struct solver *solver, struct state *state, const struct event *touch);
 void finish_summary(struct solver *solver);

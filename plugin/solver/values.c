@@ -13,15 +13,6 @@ bool is_live(const struct solver *solver, uint32_t var, uint32_t block)
     return var >= solver->body->vars.count || solver->flow.vars[var].last_use > block;
 }
 
-term binding_of(const struct state *state, uint32_t var)
-{
-    if (state->bound_vars & UINT32_C(1) << var % 32)
-        list_each (binding, state->bindings)
-            if (binding->var == var)
-                return binding->value;
-    return NULL;
-}
-
 static term evaluate_node(term shape, void *context)
 {
     struct state *state = context;
@@ -35,10 +26,9 @@ static term evaluate_node(term shape, void *context)
     return term_load(evaluate(state, shape->left), bound);
 }
 
-term evaluate(struct state *state, term shape)
+term evaluate_bound(struct state *state, term shape)
 {
-    return shape && shape->vars & state->bound_vars ? term_rewrite(shape, evaluate_node, state)
-                                                    : shape;
+    return term_rewrite(shape, evaluate_node, state);
 }
 
 /* A null VALUE unbinds. */

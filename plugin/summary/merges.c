@@ -59,6 +59,8 @@ static void add_merges(struct merge_finder *finder, uint32_t *merge_of)
 void find_merges(struct arena *scratch, struct ir_function *function)
 {
     uint32_t count = function->body->vars.count;
+    if (!function->body->has_moves)
+        return;
     struct merge_finder finder = {.function = function, .scratch = scratch};
     list_each (step, function->summary->steps) {
         want_vars(&finder, step->target);

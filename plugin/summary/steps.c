@@ -37,22 +37,37 @@ static void add_running(struct step *step, const struct state *state)
     }
 }
 
-static void fill(const struct solver *solver, const struct state *state, struct step *step,
-                 term skipped)
+/* Adds a step like MODEL at the instruction that is being run. */
+static struct step *add_step(struct solver *solver, const struct step *model)
 {
+    __typeof__(solver->summary->steps) *steps = &solver->summary->steps;
+    if (!steps->capacity) {
+        steps->capacity = solver->flow.size - solver->body->blocks.count + 2;
+        steps->at = arena_take(solver->arena, steps->capacity * sizeof *model);
+    }
+    struct step *step = list_append(solver->arena, steps);
     const struct block_flow *block = &solver->flow.blocks[solver->block];
-    step->insn = solver->insn;
+    const struct ir_block *code = &solver->body->blocks.at[solver->block];
+    const struct ir_insn *insn = solver->insn;
+    *step = *model;
+    step->insn = insn;
+    step->block = solver->block;
     step->position = solver->position;
     step->in_loop = block->loop != 0;
     step->loop_start =
         block->loop ? solver->flow.blocks[block->outermost].position : step->position;
-    step->is_unchecked = solver->insn && solver->insn->is_unchecked;
-    const struct ir_block *code = &solver->body->blocks.at[solver->block];
+    step->is_unchecked = insn && insn->is_unchecked;
+    step->is_fatal = step->kind == STEP_CALL && !code->edges.count && !code->returns &&
+                     step->position + 1 == block->position + code->insns.count &&
+                     (!solver->body->is_outline || insn->never_returns);
+    return step;
+}
+
+static void fill(const struct solver *solver, const struct state *state, struct step *step,
+                 term skipped)
+{
     step->is_callback = step->kind == STEP_CALL && step->target != solver->insn->address &&
                         term_function(step->target);
-    step->is_fatal = step->kind == STEP_CALL && !code->returns && !code->edges.count &&
-                     step->position + 1 == block->position + code->insns.count &&
-                     (!solver->body->is_outline || solver->insn->never_returns);
     if (!solver->insn || step->arguments.at != solver->insn->arguments.at)
         list_keep(&step->arguments);
     list_each (hold, state->holds)
@@ -60,7 +75,8 @@ static void fill(const struct solver *solver, const struct state *state, struct 
             list_push(lasting(), &step->held,
                       {hold->lock, hold->mode, hold->site, hold->from_caller});
     list_keep(&step->released);
-    note_conditions(solver, state, step);
+    if (state->facts.count || solver->sweeps.count)
+        note_conditions(solver, state, step);
     add_running(step, state);
 }
 
@@ -100,15 +116,16 @@ static void record(struct solver *solver, struct state *state, struct step *step
     struct routine_summary *summary = solver->summary;
     if (state->doubt == DOUBT_UNNOTICED)
         return;
-    if (!solver->steps_at)
-        solver->steps_at = NEW_ARRAY(solver->arena, index_list, solver->flow.size + 1);
-    index_list *alike = &solver->steps_at[solver->position];
-    solver->fuel -= alike->count / MOST_ALIKE_STEPS;
-    step->released = released_locks(solver, state, skipped);
+    if (!solver->last_steps)
+        solver->last_steps = NEW_ARRAY(solver->arena, uint32_t, solver->flow.size + 1);
+    uint32_t *last = &solver->last_steps[solver->position], compared = 0;
+    if (skipped || state->released.count || solver->contract)
+        step->released = released_locks(solver, state, skipped);
     if (solver->options->records_accesses)
         step->published_params = published_params(state);
-    list_each (index, *alike) {
-        struct step *old = &summary->steps.at[*index];
+    for (uint32_t index = *last; index; index = summary->steps.at[index - 1].previous_alike) {
+        struct step *old = &summary->steps.at[index - 1];
+        solver->fuel -= ++compared % MOST_ALIKE_STEPS == 0;
         if (!is_same_step(old, step, state, skipped))
             continue;
         weaken_conditions(state, old);
@@ -117,9 +134,9 @@ static void record(struct solver *solver, struct state *state, struct step *step
         add_running(old, state);
         return;
     }
-    fill(solver, state, step, skipped);
-    list_push(solver->arena, alike, summary->steps.count);
-    list_push(solver->arena, &summary->steps, *step);
+    step->previous_alike = *last;
+    fill(solver, state, add_step(solver, step), skipped);
+    *last = summary->steps.count;
 }
 
 void record_step(struct solver *solver, struct state *state, struct step step)
@@ -155,11 +172,27 @@ static uint32_t private_arguments(const struct solver *solver, const struct stat
     return bits;
 }
 
+static bool is_left_out(const struct solver *solver, const struct ir_function *callee)
+{
+    return !solver->options->records_accesses &&
+           (callee->is_builtin || does_nothing(callee) || solver->insn->is_assertion);
+}
+
+void record_quiet_call(struct solver *solver)
+{
+    const struct ir_insn *call = solver->insn;
+    const struct ir_function *callee = direct_callee(call);
+    if (!callee->known && !is_left_out(solver, callee))
+        add_step(solver, &(struct step){.kind = STEP_CALL,
+                                        .site = call->site,
+                                        .target = call->address,
+                                        .arguments = {call->arguments.at, call->arguments.count, 0},
+                                        .result = call->var});
+}
+
 void record_plain_call(struct solver *solver, struct state *state, const struct call *call)
 {
-    if (!solver->options->records_accesses && call->routine &&
-        (call->routine->function->is_builtin || does_nothing(call->routine->function) ||
-         solver->insn->is_assertion))
+    if (call->routine && is_left_out(solver, call->routine->function))
         return;
     record_step(
         solver, state,

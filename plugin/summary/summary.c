@@ -18,10 +18,10 @@ struct bypass {
 static struct bypass *find_bypasses(struct solver *solver)
 {
     uint32_t count = solver->body->blocks.count, depth = 0;
-    struct bypass *bypasses = NEW_ARRAY(solver->arena, struct bypass, count);
-    uint32_t *furthest = NEW_ARRAY(solver->arena, uint32_t, count),
-             *open = NEW_ARRAY(solver->arena, uint32_t, count);
-    uint32_t *earliest = NEW_ARRAY(solver->arena, uint32_t, count); /* Source, plus one. */
+    struct bypass *bypasses = arena_take(solver->arena, count * sizeof *bypasses);
+    uint32_t *furthest = NEW_ARRAY(solver->arena, uint32_t, 3 * (size_t)count),
+             *open = furthest + count;
+    uint32_t *earliest = open + count; /* Source, plus one. */
     for (uint32_t b = 0; b < count; b++) {
         while (depth && furthest[open[depth - 1]] <= b)
             depth--;
@@ -45,23 +45,13 @@ static struct bypass *find_bypasses(struct solver *solver)
     return bypasses;
 }
 
-static uint32_t block_at(const struct solver *solver, uint32_t position)
-{
-    uint32_t low = 0, high = solver->body->blocks.count;
-    while (high - low > 1) {
-        uint32_t middle = (low + high) / 2;
-        *(solver->flow.blocks[middle].position <= position ? &low : &high) = middle;
-    }
-    return low;
-}
-
 static void place_steps(struct solver *solver)
 {
     if (solver->body->blocks.count < 3 || solver->summary->steps.count < 2)
         return;
     const struct bypass *bypasses = find_bypasses(solver);
     list_each (step, solver->summary->steps) {
-        struct bypass bypass = bypasses[block_at(solver, step->position)];
+        struct bypass bypass = bypasses[step->block];
         step->bypassed_from = bypass.from;
         step->bypassed_to = bypass.to;
     }

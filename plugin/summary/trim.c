@@ -24,18 +24,19 @@ static bool lies_near_held(const struct step *step, term argument)
 
 static bool is_telling_pointer(const struct step *step, term argument, struct ir_type *pointee)
 {
-    term value = term_value(argument);
+    term leaf = term_as_leaf(argument);
+    enum term_kind kind = leaf ? leaf->kind : TERM_OPERATOR;
     if (pointee->lock == LOCK_OTHER_SYNC) /* It may be a once flag. */
-        return value->kind == TERM_PARAM || value->traits == HAS_GLOBAL;
-    if (value->kind == TERM_CONSTANT || (pointee->kind == IR_SCALAR && !has_lock_within(pointee)))
+        return kind == TERM_PARAM || term_value(argument)->traits == HAS_GLOBAL;
+    if (kind == TERM_CONSTANT || (pointee->kind == IR_SCALAR && !has_lock_within(pointee)))
         return false;
     bool is_opaque = pointee->kind == IR_VOID || !pointee->size;
-    if (value->kind == TERM_PARAM || is_function_or_lock(pointee) || lies_near_held(step, argument))
+    if (kind == TERM_PARAM || is_function_or_lock(pointee) || lies_near_held(step, argument))
         return true;
     if (is_opaque && term_pointee(argument))
         pointee = term_pointee(argument);
     return has_lock_within(pointee) || is_function_or_lock(pointee) ||
-           (is_opaque && value->kind == TERM_VAR);
+           (is_opaque && kind == TERM_VAR);
 }
 
 /* A number matters as a flag, an index or a thread's handle. */
@@ -45,8 +46,8 @@ static bool is_telling(const struct step *step, term argument, const struct ir_d
         return term_function(argument);
     if (param->type->kind == IR_POINTER)
         return is_telling_pointer(step, argument, type_target(param->type));
-    term value = term_value(argument);
-    return value->kind == TERM_CONSTANT || value->kind == TERM_PARAM || step->orderings.count ||
+    term leaf = term_as_leaf(argument);
+    return (leaf && leaf->kind != TERM_VAR) || step->orderings.count ||
            lies_near_held(step, argument) || is_thread_handle(param->type);
 }
 
@@ -54,22 +55,22 @@ static void trim_arguments(struct step *step, const struct ir_function *callee)
 {
     struct ir_type *signature = callee ? callee->decl->type : step->insn->type;
     bool is_seen = callee && callee->summary && callee->summary->is_trimmed;
-    decl_list params =
-        signature && signature->kind == IR_FUNCTION ? type_members(signature) : (decl_list){0};
-    uint32_t count = 0;
+    uint32_t ignored = is_seen ? ~callee->summary->used_params : 0, count = 0;
+    term *kept = arena_take(lasting(), step->arguments.count * sizeof(term));
     for (uint32_t i = 0; i < step->arguments.count; i++) {
         term argument = step->arguments.at[i];
-        bool is_ignored = step->is_fatal ||
-                          (is_seen && i < MOST_PARAMS && !(callee->summary->used_params >> i & 1));
-        if (argument &&
-            (is_ignored ? step->is_fatal && term_function(argument)
-                        : !params.count ||
-                              is_telling(step, argument, i < params.count ? params.at[i] : NULL)))
+        kept[i] = NULL;
+        if (!argument ||
+            (step->is_fatal ? !term_function(argument) : i < MOST_PARAMS && ignored >> i & 1))
+            continue;
+        decl_list params =
+            signature && signature->kind == IR_FUNCTION ? type_members(signature) : (decl_list){0};
+        if (!params.count || is_telling(step, argument, i < params.count ? params.at[i] : NULL)) {
+            kept[i] = argument;
             count = i + 1;
-        else if (argument)
-            *list_edit(lasting(), &step->arguments, i) = NULL;
+        }
     }
-    step->arguments.count = count;
+    step->arguments = (term_list){kept, count, 0};
 }
 
 bool does_nothing(const struct ir_function *function)
@@ -135,44 +136,50 @@ static bool manages_threads(const struct ir_function *function)
     return function->summary->steps.count <= FEW_STEPS || strcmp(function->decl->name, "main") == 0;
 }
 
-static uint32_t params_in(term shape)
-{
-    if (!shape || !(shape->traits & HAS_PARAM))
-        return 0;
-    if (shape->kind == TERM_PARAM)
-        return shape->number < MOST_PARAMS ? UINT32_C(1) << shape->number : 0;
-    return params_in(shape->left) | params_in(shape->right);
-}
-
 static uint32_t params_of_step(const struct step *step)
 {
-    uint32_t params = params_in(step->target);
+    uint32_t params = term_params(step->target);
     list_each (argument, step->arguments)
-        params |= params_in(*argument);
+        params |= term_params(*argument);
     list_each (held, step->held)
-        params |= params_in(held->lock);
+        params |= term_params(held->lock);
     list_each (lock, step->released)
-        params |= params_in(*lock);
+        params |= term_params(*lock);
     list_each (known, step->orderings)
-        params |= params_in(known->lesser) | params_in(known->greater);
+        params |= term_params(known->lesser) | term_params(known->greater);
     list_each (known, step->preconditions)
         params |= known->param < MOST_PARAMS ? UINT32_C(1) << known->param : 0;
     return params;
 }
 
+static bool only_calls_out(const struct step *step)
+{
+    const struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
+    if (!callee || (callee->body && (!callee->summary || !callee->summary->only_calls_out)))
+        return false;
+    list_each (argument, step->arguments)
+        if (term_function(*argument))
+            return false;
+    return true;
+}
+
 static void note_uses(struct ir_function *function)
 {
     struct routine_summary *summary = function->summary;
-    list_each (step, summary->steps)
+    bool calls_out = strcmp(function->decl->name, "main") != 0;
+    list_each (step, summary->steps) {
         summary->used_params |= params_of_step(step);
+        calls_out = calls_out && only_calls_out(step);
+    }
     list_each (merge, summary->merges)
         list_each (value, merge->values)
-            summary->used_params |= params_in(*value);
+            summary->used_params |= term_params(*value);
     if (function->decl->contract)
         list_each (clause, function->decl->contract->clauses) {
             summary->excludes |= clause->kind == CLAUSE_EXCLUDES;
-            summary->used_params |= params_in(clause->subject);
+            summary->used_params |= term_params(clause->subject);
         }
+    summary->only_calls_out = calls_out && !summary->excludes;
     summary->is_trimmed = true;
 }
 
@@ -191,7 +198,9 @@ void trim_summary(struct arena *scratch, struct ir_function *function)
             callee->last_caller = summary;
             callee->last_call = kept;
         }
-        *kept++ = *step;
+        if (kept != step)
+            *kept = *step;
+        kept++;
     }
     summary->steps.count = kept - summary->steps.at;
     list_each (step, summary->steps)

@@ -211,7 +211,7 @@ static struct routine *routine_for(struct builder *builder, const struct call *c
 static void add_call(struct builder *builder, struct routine *caller, const struct step *step,
                      struct ir_function *callee, bool is_by_name)
 {
-    for (; callee && callee->summary; callee = callee->rival) {
+    for (; is_summarized(callee); callee = callee->rival) {
         bool is_own = callee->file == caller->function->file;
         struct call call = {caller, NULL, step, step_arguments(step), is_by_name && is_own};
         call.callee = routine_for(builder, &call, callee);
@@ -331,7 +331,7 @@ struct call_graph *build_call_graph(struct arena *arena, struct ir_unit *unit)
         .steps_left = SPARE_STEPS,
     };
     list_each (function, unit->functions)
-        if ((*function)->summary) {
+        if (is_summarized(*function)) {
             *map_slot(builder.plain, *function) = add_routine(&builder, *function);
             builder.steps_left += (int64_t)GROWTH * (*function)->summary->steps.count;
         }

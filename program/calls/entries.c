@@ -30,7 +30,7 @@ static void survey_step(struct census *census, const struct routine *routine,
     struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
     if (step->kind == STEP_RETURN && step->target)
         expose(census, term_function(step->target), STORED);
-    if (step->kind != STEP_STORE && (!callee || callee->summary))
+    if (step->kind != STEP_STORE && (!callee || is_summarized(callee)))
         return;
     list_each (argument, step->arguments) {
         if (!*argument || (!routine->is_specialised && !((*argument)->traits & HAS_GLOBAL)))

@@ -68,7 +68,7 @@ static void want(struct survey *survey, struct ir_function *function, term shape
 static void survey_call(struct survey *survey, struct ir_function *caller, const struct step *step)
 {
     struct ir_function *callee = term_function(step->target);
-    if (callee && !callee->summary)
+    if (callee && !is_summarized(callee))
         return;
     bool passes_param = false;
     term_list arguments = step_arguments(step);
@@ -104,7 +104,7 @@ struct map *find_interests(struct arena *arena, struct ir_unit *unit)
 {
     struct survey survey = {.arena = arena, .candidates = map_new(arena)};
     list_each (function, unit->functions)
-        if ((*function)->summary)
+        if (is_summarized(*function))
             list_each (step, (*function)->summary->steps)
                 survey_step(&survey, *function, step);
     while (survey.queue.count) {

@@ -200,7 +200,7 @@ static void pass_arguments(struct pointers *pointers, struct ir_function *caller
                            const struct step *step, struct ir_function *callee)
 {
     term_list arguments = step_arguments(step);
-    for (; callee && callee->summary; callee = callee->rival) {
+    for (; is_summarized(callee); callee = callee->rival) {
         for (uint32_t i = 0; i < arguments.count; i++)
             if (is_followed(arguments.at[i]) && may_take_code_or_lock(callee, i))
                 assign(pointers, slot_cell(pointers, callee, SLOT_PARAM, i), caller,
@@ -281,7 +281,7 @@ static void solve(struct pointers *pointers)
         if (initializer->value->traits == HAS_GLOBAL)
             store(pointers, NULL, initializer->address, initializer->value);
     list_each (function, pointers->unit->functions)
-        if ((*function)->summary)
+        if (is_summarized(*function))
             note_function(pointers, *function);
     propagate(pointers);
     name_heap_locks(pointers);

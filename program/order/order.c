@@ -8,7 +8,7 @@
 static bool may_deadlock(const struct ir_unit *unit)
 {
     list_each (function, unit->functions)
-        if ((*function)->summary)
+        if (is_summarized(*function))
             list_each (step, (*function)->summary->steps)
                 if (step->held.count || step->kind == STEP_ONCE)
                     return true;

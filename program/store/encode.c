@@ -7,16 +7,23 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-/* Where the next SIZE bytes go, at most. */
-static unsigned char *room_for(struct encoder *encoder, size_t size)
+static OUT_OF_LINE void grow(struct encoder *encoder, size_t size)
 {
     __typeof__(encoder->bytes) *bytes = &encoder->bytes;
     while (bytes->count + size > bytes->capacity)
         bytes->at = list_grow(encoder->arena, bytes->at, bytes->capacity, &bytes->capacity, 1);
+}
+
+/* Where the next SIZE bytes go, at most. */
+static inline unsigned char *room_for(struct encoder *encoder, size_t size)
+{
+    __typeof__(encoder->bytes) *bytes = &encoder->bytes;
+    if (bytes->count + size > bytes->capacity)
+        grow(encoder, size);
     return bytes->at + bytes->count;
 }
 
-void put_number(struct encoder *encoder, uint64_t number)
+void put_long_number(struct encoder *encoder, uint64_t number)
 {
     unsigned char *at = room_for(encoder, LONGEST_NUMBER);
     for (; number >= LAST_DIGITS; number >>= DIGIT_BITS)
@@ -25,36 +32,38 @@ void put_number(struct encoder *encoder, uint64_t number)
     encoder->bytes.count = at - encoder->bytes.at;
 }
 
-void put_signed(struct encoder *encoder, int64_t number)
+/* STORED may be null. True if the thing's definition must follow. */
+static inline bool put_reference(struct encoder *encoder, const struct stored_as *stored)
 {
-    put_number(encoder, number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1);
+    bool is_new = stored && stored->run != encoder->run;
+    put_number(encoder, !stored ? REFERENCE_NULL : is_new ? REFERENCE_NEW : stored->number);
+    return is_new;
 }
 
-/* Yields null if that is all; else the place for the number, once THING has been defined. */
-static void **put_reference(struct encoder *encoder, struct numbering *numbering, const void *thing)
+static void end_definition(const struct encoder *encoder, struct stored_as *stored, uint32_t *count)
 {
-    void **slot = thing ? map_slot(numbering->numbers, thing) : NULL;
-    put_number(encoder, !slot ? REFERENCE_NULL : *slot ? (uintptr_t)*slot : REFERENCE_NEW);
-    return slot && !*slot ? slot : NULL;
+    *stored = (struct stored_as){encoder->run, FIRST_NUMBER + (*count)++};
 }
 
-static void end_definition(struct numbering *numbering, void **slot)
+/* Yields its number. */
+static uintptr_t define_text(struct encoder *encoder, const char *text)
 {
-    *slot = (void *)(FIRST_NUMBER + numbering->count++);
+    size_t length = strlen(text);
+    put_number(encoder, REFERENCE_NEW);
+    put_number(encoder, length);
+    memcpy(room_for(encoder, length), text, length);
+    encoder->bytes.count += length;
+    return FIRST_NUMBER + encoder->texts.count++;
 }
 
 static void put_text_as(struct encoder *encoder, const char *text,
                         const char *(*rename)(const char *))
 {
-    void **slot = put_reference(encoder, &encoder->texts, text);
-    if (!slot)
-        return;
-    text = rename ? rename(text) : text;
-    size_t length = strlen(text);
-    put_number(encoder, length);
-    memcpy(room_for(encoder, length), text, length);
-    encoder->bytes.count += length;
-    end_definition(&encoder->texts, slot);
+    void **slot = text ? map_slot(encoder->texts.numbers, text) : NULL;
+    if (slot && !*slot)
+        *slot = (void *)define_text(encoder, rename ? rename(text) : text);
+    else
+        put_number(encoder, slot ? (uintptr_t)*slot : REFERENCE_NULL);
 }
 
 void put_text(struct encoder *encoder, const char *text)
@@ -90,7 +99,7 @@ void put_range(struct encoder *encoder, struct range range)
         put_signed(encoder, range.high);
 }
 
-static void note_interface(struct encoder *encoder, struct ir_decl *decl)
+static void note_interface(struct ir_decl *decl)
 {
     if (!decl->is_public || decl->in_system_header)
         return;
@@ -99,24 +108,23 @@ static void note_interface(struct encoder *encoder, struct ir_decl *decl)
         struct ir_type *type = i < parts.count ? parts.at[i]->type : decl->type;
         while (type->kind == IR_POINTER || type->kind == IR_ARRAY || type->kind == IR_FUNCTION)
             type = type_target(type);
-        if (type_is_record(type))
-            *map_slot(encoder->interface, type) = type;
+        type->is_in_interface = true;
     }
 }
 
 static bool is_in_interface(struct encoder *encoder, struct ir_type *record)
 {
-    if (!encoder->interface) {
-        encoder->interface = map_new(encoder->arena);
+    if (!encoder->knows_interface) {
+        encoder->knows_interface = true;
         list_each (global, encoder->unit->globals)
-            note_interface(encoder, *global);
+            note_interface(*global);
         list_each (function, encoder->unit->functions) {
-            note_interface(encoder, (*function)->decl);
+            note_interface((*function)->decl);
             list_each (routine, (*function)->mentions)
-                note_interface(encoder, *routine);
+                note_interface(*routine);
         }
     }
-    return map_get(encoder->interface, record);
+    return record->is_in_interface;
 }
 
 /* What tells a struct from others of its tag: its fields; and where it is defined, if it has no
@@ -139,8 +147,7 @@ static void put_identity(struct encoder *encoder, struct ir_type *record)
 
 void put_type(struct encoder *encoder, struct ir_type *type)
 {
-    void **slot = put_reference(encoder, &encoder->types, type);
-    if (!slot)
+    if (!put_reference(encoder, type ? &type->stored_as : NULL))
         return;
     put_number(encoder, type->kind);
     put_number(encoder, type->lock);
@@ -158,7 +165,7 @@ void put_type(struct encoder *encoder, struct ir_type *type)
         put_identity(encoder, type);
         put_type(encoder, is_wrapper ? type_members(type).at[0]->type : NULL);
     }
-    end_definition(&encoder->types, slot);
+    end_definition(encoder, &type->stored_as, &encoder->type_count);
 }
 
 static void put_recorded_parts(struct encoder *encoder, struct ir_decl *decl)
@@ -173,11 +180,8 @@ static void put_recorded_parts(struct encoder *encoder, struct ir_decl *decl)
     }
 }
 
-void put_decl(struct encoder *encoder, struct ir_decl *decl)
+static OUT_OF_LINE void define_decl(struct encoder *encoder, struct ir_decl *decl)
 {
-    void **slot = put_reference(encoder, &encoder->decls, decl);
-    if (!slot)
-        return;
     /* Many files may have the body of one `extern inline`. Each keeps its own, as of a static. */
     struct ir_decl stored = *decl;
     if (!encoder->recording && decl->kind == IR_ROUTINE && decl->function->is_inline_only) {
@@ -186,7 +190,11 @@ void put_decl(struct encoder *encoder, struct ir_decl *decl)
     }
     put_number(encoder, decl->kind);
     put_flags(encoder, DECL_FLAGS, &stored);
-    put_text(encoder, decl->name);
+    /* Nothing else is likely to have a function's name. */
+    if (decl->kind == IR_ROUTINE && decl->name)
+        define_text(encoder, decl->name);
+    else
+        put_text(encoder, decl->name);
     if (decl->kind != IR_ROUTINE)
         put_type(encoder, decl->type);
     if (decl->kind == IR_FIELD || decl->kind == IR_LOCK_PARAM) {
@@ -199,7 +207,13 @@ void put_decl(struct encoder *encoder, struct ir_decl *decl)
         put_recorded_parts(encoder, decl);
     if (decl->contract || decl->discipline)
         list_push(encoder->arena, &encoder->described, decl);
-    end_definition(&encoder->decls, slot);
+    end_definition(encoder, &decl->stored_as, &encoder->decl_count);
+}
+
+void put_decl(struct encoder *encoder, struct ir_decl *decl)
+{
+    if (put_reference(encoder, decl ? &decl->stored_as : NULL))
+        define_decl(encoder, decl);
 }
 
 /* A term is its kind plus one, or zero for null; then its number or declaration, and operands. */

@@ -137,9 +137,11 @@ struct encoder {
     struct ir_unit *unit;
     const char *(*rename)(const char *file);
     LIST(unsigned char) bytes;
-    struct numbering texts, types, decls;
-    decl_list described;   /* The declarations written so far that have a contract or discipline. */
-    struct map *interface; /* The structs that public functions and variables use. */
+    uint32_t run;
+    struct numbering texts;
+    uint32_t type_count, decl_count;
+    decl_list described;  /* The declarations written so far that have a contract or discipline. */
+    bool knows_interface; /* The structs that public functions and variables use are marked. */
     struct place last;
 
     const struct recording *recording; /* Null for a summary. */
@@ -153,8 +155,18 @@ struct bytes finish_encoding(struct encoder *encoder);
 /* Writes the contract and the discipline of DECL. */
 void put_description(struct encoder *encoder, struct ir_decl *decl);
 
-void put_number(struct encoder *encoder, uint64_t number);
-void put_signed(struct encoder *encoder, int64_t number);
+void put_long_number(struct encoder *encoder, uint64_t number);
+static inline void put_number(struct encoder *encoder, uint64_t number)
+{
+    if (number < LAST_DIGITS && encoder->bytes.count < encoder->bytes.capacity)
+        encoder->bytes.at[encoder->bytes.count++] = LAST_DIGIT_ZERO + number;
+    else
+        put_long_number(encoder, number);
+}
+static inline void put_signed(struct encoder *encoder, int64_t number)
+{
+    put_number(encoder, number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1);
+}
 void put_text(struct encoder *encoder, const char *text);
 void put_file(struct encoder *encoder, const char *file);
 void put_site(struct encoder *encoder, site_id site);

@@ -151,6 +151,7 @@ void get_body(struct decoder *decoder)
         uint32_t place = get_below(decoder, 2 * (uint64_t)body->blocks.count);
         *var = (struct ir_var){.block = place / 2, .is_pointer = place % 2};
     }
+    body->has_moves = true;
     decoder->body = body;
     list_each (block, body->blocks)
         get_block(decoder, block, &last_var);

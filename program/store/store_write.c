@@ -202,12 +202,12 @@ void seal_summary(unsigned char *header, uint32_t length)
 struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
                               const char *(*rename)(const char *file))
 {
+    static uint32_t runs;
     struct encoder encoder = {.arena = arena,
+                              .run = ++runs,
                               .unit = unit,
                               .rename = rename,
-                              .texts.numbers = map_new_by_text(arena),
-                              .types.numbers = map_new(arena),
-                              .decls.numbers = map_new(arena)};
+                              .texts.numbers = map_new_by_text(arena)};
     while (encoder.bytes.count < HEADER_SIZE)
         put_number(&encoder, 0);
     return encoder;
@@ -216,7 +216,8 @@ struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
 struct bytes finish_encoding(struct encoder *encoder)
 {
     seal_summary(encoder->bytes.at, encoder->bytes.count - HEADER_SIZE);
-    return (struct bytes){encoder->bytes.at, encoder->bytes.count};
+    list_push(encoder->arena, &encoder->bytes, '\0');
+    return (struct bytes){encoder->bytes.at, encoder->bytes.count - 1};
 }
 
 static void put_escape(struct encoder *encoder, const struct ir_escape *escape)
