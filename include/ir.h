@@ -156,8 +156,8 @@ struct ir_type {
     void (*complete)(struct ir_type *type);
     void *origin;
     struct stored_as stored_as;
-    bool is_in_interface;                /* The encoder's memo too. */
-    uint8_t guards_within, locks_within; /* The checker's memos. */
+    bool is_in_interface;                          /* The encoder's memo too. */
+    uint8_t guards_within, locks_within, move_bit; /* The checker's memos. */
 };
 
 enum ir_decl_kind {
@@ -239,7 +239,8 @@ bool is_thread_handle(const struct ir_type *type);
 /* Or a thread's handle. */
 bool has_lock_within(struct ir_type *type);
 /* Which locks can come to be others when a value of TYPE is stored in PLACE, a field, a global or
- * null: a bit for each place that points at a struct with a lock. Past 63, places share bits. */
+ * null: a bit for each place that points at a struct with a lock. With no PLACE, the bit is the
+ * struct's. Past 64, bits are shared. */
 uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place);
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
@@ -349,8 +350,8 @@ enum detail {
     DETAIL_OUTLINE,
     DETAIL_BODY,    /* All of it; but its callees mostly as if they were out of view. */
     DETAIL_EFFECTS, /* Enough to tell callers what it does with their arguments. */
-    DETAIL_NEEDS,   /* Enough to find that it lacks a lock. */
-    DETAIL_CALLEES, /* Enough to find it guilty of anything. */
+    DETAIL_RELATED, /* It knows the callees that share its objects: enough to find most faults. */
+    DETAIL_CALLEES, /* It knows all that its callees do. */
 };
 
 /* What callers want to know of a function's effects: see plugin/solver/questions.c. */

@@ -145,9 +145,10 @@ uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place)
     if (type->kind == IR_POINTER) {
         if (!has_lock_within(type_target(type)))
             return 0;
-        if (place && !place->move_bit)
-            place->move_bit = 1 + places++ % 63;
-        return UINT64_C(1) << (place ? place->move_bit : 0);
+        uint8_t *bit = place ? &place->move_bit : &type_target(type)->move_bit;
+        if (!*bit)
+            *bit = 1 + places++ % 64;
+        return UINT64_C(1) << (*bit - 1);
     }
     uint64_t moved = 0;
     decl_list members = type_is_record(type) ? type_members(type) : (decl_list){0};

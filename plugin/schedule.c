@@ -103,7 +103,7 @@ static void finish(struct checker *checker, struct ir_function *function)
 {
     if (checker->options->records_accesses || checker->options->whole_program)
         find_merges(checker->scratch, function);
-    else
+    else if (!function->summary->is_trimmed)
         trim_summary(checker->scratch, function);
     note_omissions(function);
 }

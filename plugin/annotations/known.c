@@ -325,7 +325,8 @@ bool name_has_word(const char *name, const char *const *words)
 bool is_named_as_initializer(const struct ir_decl *routine)
 {
     static const char *const words[] = {"init", "initialize", "initialise", NULL};
-    return name_has_word(routine->name, words);
+    return (strstr(routine->name, "nit") || strstr(routine->name, "NIT")) &&
+           name_has_word(routine->name, words);
 }
 
 /* Few projects annotate the constructor and destructor of their lock type, but all name them. */

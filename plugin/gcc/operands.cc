@@ -132,6 +132,17 @@ term operands::binary(tree_code code, tree type, tree left_operand, tree right_o
                : nullptr;
 }
 
+/* Whether an outline gives each read of the pointer at PLACE a value of its own. It does where it
+   could not tell that a store had come between, and no caller could name the place anyway. */
+static bool is_read_anew(term place, tree type)
+{
+    if (!POINTER_TYPE_P(type) || !(place->traits & (HAS_LOCAL | HAS_VAR)) ||
+        points_at_code_or_lock(type))
+        return false;
+    return (place->traits & HAS_LOCAL && term_object(place)->kind == TERM_LOCAL) ||
+           (place->traits & HAS_VAR && !has_lock_within(type_of(TREE_TYPE(type))));
+}
+
 term operands::compute_assignment(gassign *assignment)
 {
     tree_code code = gimple_assign_rhs_code(assignment);
@@ -141,11 +152,9 @@ term operands::compute_assignment(gassign *assignment)
     /* An outline has no instruction for most reads. */
     if (gimple_assign_load_p(assignment)) {
         term place = code != BIT_FIELD_REF && !TREE_THIS_VOLATILE(first) ? address(first) : nullptr;
-        if (!place || !(place->traits & HAS_LOCAL) || term_object(place)->kind != TERM_LOCAL)
+        if (!place || !is_read_anew(place, type))
             return place ? term_load(place, nullptr) : nullptr;
-        /* Nor does it follow what is kept in locals, so each read gives a value of its own. */
-        uint32_t var = new_var(gimple_bb(assignment), POINTER_TYPE_P(type));
-        return term_load(place, points_at_code_or_lock(type) ? nullptr : term_var(var, nullptr));
+        return term_load(place, term_var(new_var(gimple_bb(assignment), true), nullptr));
     }
     /* Recent GCCs pass a pointer to an atomic builtin so. */
     if (code == VIEW_CONVERT_EXPR)

@@ -141,28 +141,56 @@ bool points_at_code_or_lock(tree type)
            (!VOID_TYPE_P(target) && type_is_lock(type_of(target)));
 }
 
-/* Whether OPERAND is computed from constants and one number that cannot change: a parameter, or the
-   result of a call that may take a lock. */
-static bool is_steady(tree operand)
+/* The one number that OPERAND is computed from, if that cannot change: a parameter, or the result
+   of a call that may take a lock. Else null. */
+static tree steady_source(tree operand)
 {
     enum { LONGEST_COMPUTATION = 4 };
     for (int steps = 0; steps < LONGEST_COMPUTATION; steps++) {
         if (TREE_CODE(operand) != SSA_NAME || !INTEGRAL_TYPE_P(TREE_TYPE(operand)))
-            return false;
+            break;
         if (SSA_NAME_IS_DEFAULT_DEF(operand))
-            return true;
+            return operand;
         gimple *definition = SSA_NAME_DEF_STMT(operand);
-        if (is_gimple_call(definition))
-            return gimple_call_fndecl(definition) &&
-                   decl_of(gimple_call_fndecl(definition))
-                       ->function->omissions.tests_of_result_matter;
+        tree callee = is_gimple_call(definition) ? gimple_call_fndecl(definition) : NULL_TREE;
+        if (callee && decl_of(callee)->function->omissions.tests_of_result_matter)
+            return operand;
         if (!is_gimple_assign(definition) || gimple_num_ops(definition) > 3 ||
             (gimple_num_ops(definition) == 3 &&
              TREE_CODE(gimple_assign_rhs2(definition)) != INTEGER_CST))
-            return false;
+            break;
         operand = gimple_assign_rhs1(definition);
     }
+    return NULL_TREE;
+}
+
+/* Whether some caller may know the value of PARAM: it passes a constant, or a parameter of its own.
+ */
+static bool may_be_flag(tree param)
+{
+    enum { MOST_CALLS = 16 };
+    tree function = DECL_CONTEXT(param);
+    cgraph_node *node = cgraph_node::get(function);
+    unsigned index = decl_of(param)->number, calls = 0;
+    if (TREE_PUBLIC(function) || node->address_taken || decl_of(function)->contract)
+        return true;
+    for (cgraph_edge *call = node->callers; call; call = call->next_caller) {
+        if (++calls > MOST_CALLS || !call->call_stmt ||
+            index >= gimple_call_num_args(call->call_stmt))
+            return true;
+        tree passed = definition_source(gimple_call_arg(call->call_stmt, index));
+        if (TREE_CODE(passed) == INTEGER_CST || steady_source(passed))
+            return true;
+    }
     return false;
+}
+
+static bool is_worth_testing(tree operand)
+{
+    tree source = steady_source(operand);
+    tree variable = source && SSA_NAME_IS_DEFAULT_DEF(source) ? SSA_NAME_VAR(source) : NULL_TREE;
+    return variable ? TREE_CODE(variable) == PARM_DECL && may_be_flag(variable)
+                    : source != NULL_TREE;
 }
 
 /* Two pointers, two parameters, or one field of two objects: how locks are put in order. */
@@ -176,7 +204,7 @@ bool may_rank_locks(tree left, tree right)
                VOID_TYPE_P(TREE_TYPE(TREE_TYPE(a)));
     if (TREE_CODE(a) == COMPONENT_REF && TREE_CODE(b) == COMPONENT_REF)
         return TREE_OPERAND(a, 1) == TREE_OPERAND(b, 1);
-    return is_steady(left) && is_steady(right);
+    return steady_source(left) && steady_source(right);
 }
 
 /* As in `for (p = first; p < end; p++)`, over things that have no lock. */
@@ -193,13 +221,13 @@ bool statements::outline_test(gimple *test, ir_block *lowered)
 {
     if (gswitch *choice = dyn_cast<gswitch *>(test)) {
         tree index = gimple_switch_index(choice);
-        lowered->value = is_steady(index) ? values.value(index) : nullptr;
+        lowered->value = is_worth_testing(index) ? values.value(index) : nullptr;
     }
     if (!is_a<gcond *>(test))
         return true;
     tree left = gimple_cond_lhs(test), right = gimple_cond_rhs(test);
     tree_code code = gimple_cond_code(test);
-    if (TREE_CODE(right) == INTEGER_CST && is_steady(left))
+    if (TREE_CODE(right) == INTEGER_CST && is_worth_testing(left))
         lowered->value = values.comparison(code, left, right);
     return code == EQ_EXPR || code == NE_EXPR || !may_rank_locks(left, right) ||
            only_ends_walk(test);
@@ -267,7 +295,7 @@ bool may_name_lock(tree passed, const ir_decl *callee)
     if (is_memory(passed))
         return !callee || callee->is_defined;
     return TREE_CODE(passed) != SSA_NAME || !callee || callee->is_defined || callee->contract ||
-           is_steady(passed) || is_thread_handle(type_of(type));
+           steady_source(passed) || is_thread_handle(type_of(type));
 }
 
 /* The most notable of CALL's arguments. NOTABLE gets bit N for argument N, and all for any later.
@@ -306,7 +334,8 @@ bool statements::outline_call(gcall *call)
     ir_decl *callee = gimple_call_fndecl(call) ? decl_of(gimple_call_fndecl(call)) : nullptr;
     omissions omitted =
         callee && !notable && !gimple_call_chain(call) ? callee->function->omissions : omissions{};
-    if ((omitted.is_idle || (omitted.is_quiet && is_assertion(call))) &&
+    if ((omitted.is_idle ||
+         (omitted.is_quiet && gimple_call_ctrl_altering_p(call) && is_assertion(call))) &&
         !(stores && may_reach_annotated(result)))
         return true;
     unsigned count = gimple_call_num_args(call);

@@ -11,7 +11,7 @@ static location_t as_written(location_t location)
         linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
     location_t spelling =
         linemap_resolve_location(line_table, location, LRK_SPELLING_LOCATION, nullptr);
-    return get_pure_location(spelling) >= get_pure_location(use) ? spelling : use;
+    return LOCATION_LOCUS(spelling) >= LOCATION_LOCUS(use) ? spelling : use;
 }
 
 /* Each call in a summary comes this way, so it does no more than is needed. */

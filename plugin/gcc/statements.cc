@@ -205,7 +205,7 @@ bool is_instrumentation(gimple *statement)
 
 bool is_assertion(gcall *call)
 {
-    for (unsigned i = 0; !call->next && i < gimple_call_num_args(call); i++) {
+    for (unsigned i = 0; i < gimple_call_num_args(call); i++) {
         tree passed = gimple_call_arg(call, i);
         tree text = TREE_CODE(passed) == ADDR_EXPR ? TREE_OPERAND(passed, 0) : passed;
         /* As `__func__` and its kin are. */
@@ -226,7 +226,7 @@ ir_insn *statements::add_call(gcall *call, term_list arguments)
     uint32_t index = m_insns.count;
     ir_insn *insn = add(IR_CALL, gimple_location(call), result);
     insn->has_result = result;
-    insn->never_returns = !call->next && gimple_call_noreturn_p(call);
+    insn->never_returns = gimple_call_ctrl_altering_p(call) && gimple_call_noreturn_p(call);
     insn->is_assertion = insn->never_returns && is_assertion(call);
     insn->address = callee ? callee : term_var(insn->var, term_constant(0));
     insn->arguments = arguments;

@@ -5,12 +5,15 @@
 static vec<int> kept_for_us; /* By DECL_UID, which outlasts a collection. */
 static varpool_node *anchor;
 
+/* The lexer is at the end of FUNCTION, or at most one token further. */
 static bool is_in_main_file(tree function)
 {
     const line_map_ordinary *map = LINEMAPS_LAST_ORDINARY_MAP(line_table);
-    location_t location = DECL_SOURCE_LOCATION(function);
-    if (location < MAP_START_LOCATION(map) || location > line_table->highest_location)
-        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, &map);
+    location_t end =
+        DECL_STRUCT_FUNCTION(function) ? DECL_STRUCT_FUNCTION(function)->function_end_locus : 0;
+    if (end < MAP_START_LOCATION(map) || end > line_table->highest_location)
+        linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(function),
+                                 LRK_MACRO_EXPANSION_POINT, &map);
     return map && MAIN_FILE_P(map);
 }
 

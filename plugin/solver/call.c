@@ -43,10 +43,11 @@ static term import_node(term shape, void *context)
     }
 }
 
-term import_term(const struct call *call, const struct state *state, term shape)
+term import_local_term(const struct call *call, const struct state *state, term shape)
 {
-    if (!shape)
-        return NULL;
+    if (shape->kind == TERM_PARAM && shape->number < call->arguments.count &&
+        call->arguments.at[shape->number])
+        return call->arguments.at[shape->number];
     term imported = term_rewrite(shape, import_node, &(struct importer){call, state});
     if (imported->weight <= TERM_WEIGHT_LIMIT)
         return imported;
@@ -124,8 +125,10 @@ static bool is_idle(const struct solver *solver, const struct state *state,
         return false;
     if (term_bare(subject)->kind == TERM_CONSTANT)
         return true;
-    return event->kind == EVENT_TOUCH && !event->is_raw && !solver->flow.concerns_locks &&
-           !state->bindings.count && term_object(subject)->kind != TERM_PARAM;
+    if (event->kind == EVENT_ESCAPE)
+        return escapes_unnoticed(state, subject);
+    return !event->is_raw && !solver->flow.concerns_locks && !state->bindings.count &&
+           term_object(subject)->kind != TERM_PARAM;
 }
 
 static void apply_event(struct solver *solver, struct state *state, const struct call *call,
@@ -416,8 +419,7 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
             refresh_loads(solver, state, call, fact->value);
     if (typing.is_used)
         type_call(solver, state, call);
-    call->before = state->cells.count || state->ghosts.count || effects->outcomes.count > 1 ||
-                           !effects->is_from_body
+    call->before = state->cells.count || state->ghosts.count || effects->outcomes.count > 1
                        ? state_copy(solver->arena, state)
                        : &nothing_known;
     if (function && function->known) {
@@ -431,7 +433,8 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
         export_callback(solver, state, call);
         add_self(solver, call);
     }
-    if (call->routine || call->signature)
+    if ((call->routine || call->signature) &&
+        (solver->detail > DETAIL_OUTLINE || solver->insn->passes_notable))
         check_function_arguments(solver, call);
     apply_events(solver, state, call, effects);
     if (!effects->describes_memory &&

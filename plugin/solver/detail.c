@@ -139,7 +139,7 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
         return;
     if (known ? known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE
               : effects->concerns_locks && concerns_threads(effects))
-        need_detail(solver, DETAIL_CALLEES);
+        need_detail(solver, DETAIL_RELATED);
     /* An outline shows neither what is done with a pointer, nor whether a failure is tested for. */
     if ((known && known->role == KNOWN_CLEANUP_FRAME) || effects->hands_out_guarded ||
         (call->has_result && effects->concerns_locks && effects->outcomes.count > 1 &&
@@ -209,16 +209,14 @@ static bool keeps_locks(const struct state *exit)
     return !exit->released.count;
 }
 
-/* Whether all that was found, if anything, is the lack of a lock that no path has. */
-static bool only_lacks_locks(const struct solver *solver)
+/* That a lock is taken again, say, may rest on a test in any function further down. */
+static bool rests_on_own_paths(const struct verdict *verdict)
 {
-    list_each (finding, solver->verdict->findings)
-        if ((*finding)->tag != TAG_UNGUARDED && (*finding)->tag != TAG_REQUIRES)
+    list_each (finding, verdict->findings)
+        if ((*finding)->tag != TAG_UNGUARDED && (*finding)->tag != TAG_REQUIRES &&
+            (*finding)->tag != TAG_LEAK)
             return false;
-    bool lacks = solver->verdict->findings.count;
-    list_each (event, solver->effects->events)
-        lacks |= (*event)->kind == EVENT_NEED && (*event)->function;
-    return !(lacks && solver->has_diverged) && !solver->limit;
+    return !verdict->at_origin.count && !verdict->leaks.count;
 }
 
 void review_detail(struct solver *solver)
@@ -226,14 +224,15 @@ void review_detail(struct solver *solver)
     const struct verdict *verdict = solver->verdict;
     if (solver->detail == DETAIL_CALLEES)
         return;
-    if (solver->has_diverged || solver->sweeps.count || solver->limit)
+    if (solver->has_diverged || solver->limit)
         need_detail(solver, DETAIL_BODY);
-    if (verdict->at_origin.count || verdict->leaks.count || solver->is_ambiguous ||
-        (solver->detail == DETAIL_NEEDS ? !only_lacks_locks(solver) : verdict->findings.count))
+    if (verdict->findings.count || solver->is_ambiguous)
+        need_detail(solver, DETAIL_RELATED);
+    if (!rests_on_own_paths(verdict) || (solver->limit && solver->detail > DETAIL_OUTLINE))
         need_detail(solver, DETAIL_CALLEES);
     list_each (exit, solver->exits)
         if (solver->infers && !keeps_locks(*exit))
-            need_detail(solver, DETAIL_CALLEES);
+            need_detail(solver, DETAIL_RELATED);
         else if ((*exit)->result && lies_in_guarded_data((*exit)->result))
             need_detail(solver, DETAIL_EFFECTS);
 }

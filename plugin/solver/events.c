@@ -28,11 +28,6 @@ bool need_is_met(const struct state *state, hold_list holds, const struct event 
     return false;
 }
 
-static bool same_holds(hold_list a, hold_list b)
-{
-    return same_locks(&(struct state){.holds = a}, &(struct state){.holds = b});
-}
-
 static bool same_object(term a, term b)
 {
     if (!a || !b)
@@ -200,7 +195,7 @@ static bool holds_alike_lock(const struct state *state, const struct event *need
 void fail_need(struct solver *solver, struct state *state, struct event *need)
 {
     /* With a lock in hand, it may be that we have only failed to see that it is the right one. */
-    need_detail(solver, holds_alike_lock(state, need) ? DETAIL_CALLEES : DETAIL_NEEDS);
+    need_detail(solver, holds_alike_lock(state, need) ? DETAIL_CALLEES : DETAIL_RELATED);
     if (solver->shortfall->detail)
         return;
     const struct lapse *lapse = need->is_readonly ? NULL : find_lapse(state, need->subject);

@@ -52,7 +52,7 @@ bool mode_satisfies(enum lock_mode held, enum lock_mode needed)
     return needed != MODE_EXCLUSIVE || held != MODE_SHARED;
 }
 
-static bool same_holds(hold_list a, hold_list b)
+bool same_holds(hold_list a, hold_list b)
 {
     if (a.count != b.count)
         return false;
@@ -65,11 +65,6 @@ static bool same_holds(hold_list a, hold_list b)
             return false;
     }
     return true;
-}
-
-bool same_locks(const struct state *a, const struct state *b)
-{
-    return same_holds(a->holds, b->holds) && same_holds(a->released, b->released);
 }
 
 static int lapse_index(const struct state *state, term lock)

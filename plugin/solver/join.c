@@ -165,11 +165,19 @@ static void merge_values(struct merger *merger)
             list_push(solver->arena, &into->facts, *fact);
 }
 
-static const struct cell *find_alike(const struct state *state, const struct cell *cell)
+static bool are_alike(const struct cell *a, const struct cell *b)
 {
+    return a->address == b->address && (a->kind == CELL_VALUE) == (b->kind == CELL_VALUE);
+}
+
+/* Paths that have parted lately still have most cells at the same INDEX. */
+static const struct cell *find_alike(const struct state *state, const struct cell *cell,
+                                     uint32_t index)
+{
+    if (index < state->cells.count && are_alike(&state->cells.at[index], cell))
+        return &state->cells.at[index];
     list_each (other, state->cells)
-        if (other->address == cell->address &&
-            (other->kind == CELL_VALUE) == (cell->kind == CELL_VALUE))
+        if (are_alike(other, cell))
             return other;
     return NULL;
 }
@@ -193,7 +201,7 @@ static void merge_cells(struct merger *merger)
         return;
     for (uint32_t i = 0; i < into->cells.count; i++) {
         struct cell cell = into->cells.at[i];
-        const struct cell *other = find_alike(from, &cell);
+        const struct cell *other = find_alike(from, &cell, i);
         if (other && other->kind == cell.kind && term_same(other->value, cell.value)) {
             bool is_constant = term_value(cell.value)->kind == TERM_CONSTANT;
             if (other->is_exposed && !cell.is_exposed) {
@@ -206,11 +214,13 @@ static void merge_cells(struct merger *merger)
         }
     }
     list_each (cell, from->cells) {
+        if (find_alike(into, cell, cell - from->cells.at))
+            continue;
         /* Nothing else can lead to an object that only the other path defines. */
         term object = term_object(cell->address);
         bool is_gone =
             object->kind == TERM_VAR && !is_live(merger->solver, object->number, merger->block);
-        if (!is_gone && !find_alike(into, cell) && into->cells.count < 2 * MOST_CELLS) {
+        if (!is_gone && into->cells.count < 2 * MOST_CELLS) {
             list_push(arena, &into->cells, blurred(merger, *cell));
             merger->changed = true;
         }
@@ -380,14 +390,17 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
     unsigned alike_count = 0;
     solver->fuel -= states->count + (int64_t)state->bindings.count * state->bindings.count / 8;
     state->epoch = ++solver->epoch;
+    bool is_apart = false;
     list_each (each, *states)
         if (!same_locks(*each, state)) {
-            solver->has_diverged = true;
+            solver->has_diverged = is_apart = true;
+            if (solver->detail == DETAIL_OUTLINE || solver->flow.skips_tests)
+                need_detail(solver, DETAIL_BODY);
             mark_decisive(solver, *each, state);
             mark_decisive(solver, state, *each);
         }
     list_each (each, *states) {
-        if (!same_locks(*each, state))
+        if (is_apart && !same_locks(*each, state))
             continue;
         alike = *each;
         alike_count++;

@@ -93,7 +93,8 @@ static void pass_argument(struct solver *solver, struct state *state, const stru
             touch_argument(
                 solver, state, call,
                 (struct event){.purpose = writes ? FOR_WRITE : FOR_READ, .subject = argument});
-        if (!(param && contract_of(param)) && may_keep(call, effects, argument, index))
+        if (!escapes_unnoticed(state, argument) && !(param && contract_of(param)) &&
+            may_keep(call, effects, argument, index))
             escape(solver, state, call, argument, FOR_CALL, NULL);
     }
     if ((writes || !param) && !is_untouched && follows_memory(solver, state))

@@ -217,6 +217,16 @@ static void break_promise(struct solver *solver, const struct clause *clause,
         finding_add_note(finding, clause->site, "it is declared so here");
 }
 
+bool escapes_unnoticed(const struct state *state, term pointer)
+{
+    term root = pointer;
+    while (root->kind == TERM_NAMED || root->kind == TERM_FIELD || root->kind == TERM_INDEX)
+        root = root->left;
+    bool is_anybodys = root->kind == TERM_VAR || (root->kind == TERM_LOAD && !root->right);
+    return is_anybodys && !typing.is_used && !may_be_function(pointer) &&
+           !(state->owned.count && find_owned(state, term_object(root)));
+}
+
 void judge_escape(struct solver *solver, struct state *state, struct event *escape)
 {
     term value = escape->subject, object = term_object(value);

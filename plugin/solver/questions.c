@@ -229,7 +229,7 @@ static struct question question_of(const struct follower *follower, const struct
     const struct solver *solver = follower->solver;
     const struct var_flow *result = &solver->flow.vars[call->var];
     struct question own = solver->function->question;
-    bool judges = solver->detail == DETAIL_NEEDS;
+    bool judges = solver->detail == DETAIL_RELATED;
     struct question question = {
         .moves = callee->effects ? callee->effects->moved_locks & own.moves : 0,
         .result =

@@ -251,7 +251,7 @@ static struct solver run(struct solver *setup)
 
 static bool deserves_care(const struct solver *solver)
 {
-    if (solver->limit || solver->detail < DETAIL_NEEDS)
+    if (solver->limit || solver->detail < DETAIL_RELATED)
         return false;
     if (solver->verdict->findings.count || solver->is_ambiguous)
         return true;
@@ -300,6 +300,8 @@ void solve_function(struct ir_function *function, const struct check_options *op
         .is_muted = (contract && contract->no_analysis) ||
                     (function->known && function->known->role != KNOWN_PLAIN),
     };
+    setup.keeps_summary =
+        setup.detail == DETAIL_EFFECTS && function->summary && function->summary->is_trimmed;
     if (is_quiet_outline(&setup)) {
         solve_quietly(&setup);
         *verdict = (struct verdict){0};
@@ -324,10 +326,11 @@ void solve_function(struct ir_function *function, const struct check_options *op
         setup.is_ambiguous = solver.is_ambiguous || solver.effects->outcomes.count > 1;
         study_retests(&setup);
         struct solver careful = run(&setup);
-        if (falls_short(shortfall))
-            return;
         if (!careful.limit)
             solver = careful;
+        review_detail(&solver);
+        if (falls_short(shortfall))
+            return;
     }
     if (solver.limit) {
         struct finding *finding =
@@ -337,10 +340,12 @@ void solve_function(struct ir_function *function, const struct check_options *op
             finding_add_note(finding, function->decl->site,
                              "split it up, or mark it RT_NO_ANALYSIS");
     }
-    finish_summary(&solver);
+    if (!solver.keeps_summary) {
+        finish_summary(&solver);
+        function->summary = solver.summary;
+    }
     function->effects = solver.effects;
 
     function->takes_many_locks |= count_takes(solver.effects) > MOST_TAKES;
-    function->summary = solver.summary;
     *verdict = *solver.verdict;
 }

@@ -96,6 +96,7 @@ struct solver {
     bool is_main;
     bool is_careful; /* Keeps more states apart: used once a quick run has found a fault. */
     bool is_muted;
+    bool keeps_summary; /* It is solved again only for its effects. */
     term_list params;
     LIST(struct sweep) sweeps;
 
@@ -309,7 +310,12 @@ void forget_facts_on(struct solver *solver, struct state *state, term value);
 /* The index of the hold that is, or includes, LOCK; or -1. */
 int find_hold(const struct state *state, hold_list holds, term lock);
 bool mode_satisfies(enum lock_mode held, enum lock_mode needed);
-bool same_locks(const struct state *a, const struct state *b);
+bool same_holds(hold_list a, hold_list b);
+static inline bool same_locks(const struct state *a, const struct state *b)
+{
+    return (!(a->holds.count | b->holds.count) || same_holds(a->holds, b->holds)) &&
+           (!(a->released.count | b->released.count) || same_holds(a->released, b->released));
+}
 void acquire(struct solver *solver, struct state *state, struct hold hold);
 void release(struct solver *solver, struct state *state, struct hold hold);
 const struct lapse *find_lapse(const struct state *state, term lock);
@@ -430,7 +436,11 @@ void run_call(struct solver *solver, struct state *state, state_list *after);
 void make_call(struct solver *solver, struct state *state, struct call *call, state_list *after);
 void judge_callback(struct solver *solver, struct state *state, struct event *callback);
 /* A callee's term, in the caller's terms. */
-term import_term(const struct call *call, const struct state *state, term shape);
+term import_local_term(const struct call *call, const struct state *state, term shape);
+static inline term import_term(const struct call *call, const struct state *state, term shape)
+{
+    return shape && shape->traits & ~HAS_GLOBAL ? import_local_term(call, state, shape) : shape;
+}
 void apply_events(struct solver *solver, struct state *state, const struct call *call,
                   const struct effects *effects);
 void apply_outcomes(struct solver *solver, struct state *state, const struct call *call,
@@ -443,6 +453,8 @@ void own_allocation(struct solver *solver, struct state *state, const struct cal
 void pass_to_unseen(struct solver *solver, struct state *state, const struct call *call,
                     const struct effects *effects);
 
+/* Whether POINTER is to an object that is not followed, so that it may go anywhere. */
+bool escapes_unnoticed(const struct state *state, term pointer);
 void judge_escape(struct solver *solver, struct state *state, struct event *escape);
 /* Rule 7: the function or pointer VALUE is put where CONTRACT, perhaps null, is promised. */
 void check_function_fits(struct verdict *verdict, term value, const struct event *escape);

@@ -114,7 +114,7 @@ static uint32_t published_params(const struct state *state)
 static void record(struct solver *solver, struct state *state, struct step *step, term skipped)
 {
     struct routine_summary *summary = solver->summary;
-    if (state->doubt == DOUBT_UNNOTICED)
+    if (state->doubt == DOUBT_UNNOTICED || solver->keeps_summary)
         return;
     if (!solver->last_steps)
         solver->last_steps = NEW_ARRAY(solver->arena, uint32_t, solver->flow.size + 1);
@@ -208,6 +208,8 @@ void record_call(struct solver *solver, struct state *state, const struct call *
                  const struct effects *effects)
 {
     const struct known_function *known = call->routine ? call->routine->function->known : NULL;
+    if (solver->keeps_summary)
+        return;
     /* A lock call with a deadline gives up, as a try does. */
     list_each (event, effects->events)
         if (!(*event)->function && !(known && known->role == KNOWN_TIMED_0))
