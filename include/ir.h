@@ -328,6 +328,7 @@ struct ir_body {
        a function or lock, goes anywhere but into a call. With no blocks, it is yet to be lowered.
      */
     bool is_outline;
+    bool has_loop;        /* Even one that an outline leaves out. Not in a recording. */
     bool has_moves;       /* If false, no edge has any. */
     uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };
@@ -357,7 +358,7 @@ enum detail {
 /* What callers want to know of a function's effects: see plugin/solver/questions.c. */
 struct question {
     uint32_t params; /* Bit N: what it does with pointer N. */
-    bool result, everything;
+    bool result, teardowns, everything;
     uint64_t moves; /* As in ir_body. */
 };
 
@@ -399,6 +400,8 @@ struct ir_function {
     const struct effects *known_effects;
     enum detail solved_in;
     struct question question;
+    uint32_t doubted_params; /* It lacks a lock, unless these objects, */
+    bool doubts_others;      /* or some others, are private. */
     bool question_has_grown; /* Since it was solved. */
     bool minds_tests;        /* What it tests in memory may decide which locks it holds. */
     bool names_locks;        /* Its result does, so its calls are never abridged. */

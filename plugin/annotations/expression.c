@@ -3,7 +3,7 @@
    error the input reads as ended, and every rule unwinds with a harmless operand. */
 #include "expression.h"
 
-#include <ctype.h>
+#include <libiberty/safe-ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,19 +41,18 @@ static PRINTF_LIKE(2, 3) struct operand fail(struct parser *parser, const char *
 
 /* ---- Tokens ---- */
 
-static char peek(struct parser *parser)
+static inline char peek(struct parser *parser)
 {
-    while (isspace((unsigned char)*parser->at))
+    while (ISSPACE(*parser->at))
         parser->at++;
     return *parser->at;
 }
 
-static bool accept(struct parser *parser, const char *sign)
+static inline bool accept(struct parser *parser, const char *sign)
 {
-    size_t length = strlen(sign);
-    if (peek(parser) != *sign || strncmp(parser->at, sign, length) != 0)
+    if (peek(parser) != *sign || strncmp(parser->at, sign, strlen(sign)) != 0)
         return false;
-    parser->at += length;
+    parser->at += strlen(sign);
     return true;
 }
 
@@ -271,7 +270,7 @@ static struct operand parse_primary(struct parser *parser)
         expect(parser, ")");
         return found;
     }
-    if (isdigit((unsigned char)peek(parser))) {
+    if (ISDIGIT(peek(parser))) {
         char *end;
         int64_t number = (int64_t)strtoull(parser->at, &end, 0);
         parser->at = end + strspn(end, "uUlL");

@@ -7,10 +7,10 @@ static location_t as_written(location_t location)
 {
     if (!from_macro_expansion_at(location))
         return location;
-    location_t use =
-        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
     location_t spelling =
         linemap_resolve_location(line_table, location, LRK_SPELLING_LOCATION, nullptr);
+    location_t use =
+        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
     return LOCATION_LOCUS(spelling) >= LOCATION_LOCUS(use) ? spelling : use;
 }
 

@@ -39,6 +39,20 @@ static bool may_fail_rarely(const struct effects *effects)
     return false;
 }
 
+void note_habits(const struct solver *solver, struct effects *effects)
+{
+    list_each (routine, solver->function->mentions) {
+        const struct ir_function *callee = (*routine)->function;
+        effects->may_allocate |= callee->allocates ||
+                                 (callee->effects && callee->effects->may_allocate) ||
+                                 (callee->known && callee->known->role == KNOWN_ALLOCATE);
+        effects->may_tear_down |= callee->effects && callee->effects->may_tear_down;
+    }
+    effects->may_tear_down |= solver->flow.tears_down;
+    effects->only_searches = solver->body->has_loop && !effects->may_allocate &&
+                             type_target(solver->function->decl->type)->kind == IR_POINTER;
+}
+
 void note_omissions(struct ir_function *function)
 {
     const struct effects *effects = effects_of_function(function);
@@ -58,7 +72,8 @@ void restore_calls(struct solver *solver)
 {
     for (uint32_t var = 0; var < solver->body->vars.count; var++) {
         struct ir_function *callee = solver->body->vars.at[var].abridged;
-        if (!callee || !solver->flow.vars[var].is_key)
+        if (!callee || !solver->flow.vars[var].is_key ||
+            (callee->effects && callee->effects->only_searches))
             continue;
         solver->shortfall->is_too_abridged = true;
         callee->names_locks = true;

@@ -196,6 +196,8 @@ void fail_need(struct solver *solver, struct state *state, struct event *need)
 {
     /* With a lock in hand, it may be that we have only failed to see that it is the right one. */
     need_detail(solver, holds_alike_lock(state, need) ? DETAIL_CALLEES : DETAIL_RELATED);
+    if (need->owner && solver->detail < DETAIL_CALLEES)
+        doubt_object(solver, term_object(need->owner));
     if (solver->shortfall->detail)
         return;
     const struct lapse *lapse = need->is_readonly ? NULL : find_lapse(state, need->subject);

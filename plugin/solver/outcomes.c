@@ -208,6 +208,7 @@ void make_outcomes(struct solver *solver)
     effects->is_from_body = solver->detail >= DETAIL_EFFECTS;
     effects->is_brief = !effects->is_from_body;
     effects->is_inferred = solver->infers;
+    note_habits(solver, effects);
     effects->moved_locks = solver->flow.moved_locks;
     effects->concerns_locks |= declared->concerns_locks;
     effects->tears_down = declared->tears_down;

@@ -11,17 +11,22 @@ enum { MOST_PARAMS = 32, ROUNDS = 2 };
 static bool covers(struct question met, struct question asked)
 {
     return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
-           met.result >= asked.result && met.everything >= asked.everything;
+           met.result >= asked.result && met.teardowns >= asked.teardowns &&
+           met.everything >= asked.everything;
 }
 
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question)
 {
     if (!callee || !callee->body || callee->known)
         return;
+    if (!question.params && !question.moves && solver->detail < DETAIL_RELATED && callee->effects &&
+        callee->effects->only_searches)
+        return;
     struct question *met = &callee->question;
     if (!covers(*met, question)) {
         *met =
             (struct question){met->params | question.params, met->result || question.result,
+                              met->teardowns || question.teardowns,
                               met->everything || question.everything, met->moves | question.moves};
         callee->question_has_grown = true;
     }
@@ -50,6 +55,19 @@ static bool may_be_own(term root)
 static uint32_t param_bit(uint32_t index)
 {
     return index < MOST_PARAMS ? UINT32_C(1) << index : UINT32_MAX;
+}
+
+void doubt_object(struct solver *solver, term object)
+{
+    struct ir_function *function = solver->function;
+    uint32_t param = object->kind == TERM_PARAM ? param_bit(object->number) : 0;
+    bool is_other = !param;
+    if (!(param & ~function->doubted_params) && function->doubts_others >= is_other)
+        return;
+    function->doubted_params |= param;
+    function->doubts_others |= is_other;
+    if (!solver->shortfall->detail)
+        solver->shortfall->detail = solver->detail;
 }
 
 void ask_about_holder(struct solver *solver, term holder)
@@ -207,10 +225,10 @@ static void follow_pointers(struct follower *follower)
 }
 
 /* Whether it can spare this function a lock that the object of POINTER is its own. */
-static bool may_spare_lock(term pointer)
+static bool may_spare_lock(const struct ir_function *function, term pointer)
 {
     term root = root_of(pointer);
-    if (!root || !may_be_own(root))
+    if (!root || !function->doubts_others || root->kind == TERM_PARAM || !may_be_own(root))
         return false;
     struct ir_type *type = NULL;
     for (term at = pointer;; at = at->left) {
@@ -223,6 +241,23 @@ static bool may_spare_lock(term pointer)
     }
 }
 
+/* Whether POINTER is to a local in which the callee may put a pointer that names a lock. */
+static bool may_be_filled(term pointer)
+{
+    struct ir_type *type =
+        pointer && root_of(pointer)->kind == TERM_LOCAL ? term_pointee(pointer) : NULL;
+    return type && (type->kind == IR_POINTER || locks_moved_by(type, NULL));
+}
+
+/* What is passed is asked about by position; a call that passes nothing can only set up globals. */
+static bool passes_object(const struct ir_insn *call)
+{
+    list_each (argument, call->arguments)
+        if (*argument && (*argument)->traits & ~HAS_GLOBAL)
+            return true;
+    return false;
+}
+
 static struct question question_of(const struct follower *follower, const struct ir_insn *call,
                                    const struct ir_function *callee)
 {
@@ -231,6 +266,8 @@ static struct question question_of(const struct follower *follower, const struct
     struct question own = solver->function->question;
     bool judges = solver->detail == DETAIL_RELATED;
     struct question question = {
+        .teardowns = (own.teardowns || solver->function->doubts_others) && callee->effects &&
+                     callee->effects->may_tear_down && !passes_object(call),
         .moves = callee->effects ? callee->effects->moved_locks & own.moves : 0,
         .result =
             result->last_use && (judges || result->is_followed ||
@@ -239,7 +276,8 @@ static struct question question_of(const struct follower *follower, const struct
     for (uint32_t i = 0; i < call->arguments.count && i < params.count; i++) {
         term argument = call->arguments.at[i];
         if (params.at[i]->type->kind != IR_SCALAR &&
-            (is_followed(follower, argument) || (judges && may_spare_lock(argument))))
+            (is_followed(follower, argument) ||
+             (judges && (may_spare_lock(solver->function, argument) || may_be_filled(argument)))))
             question.params |= param_bit(i);
     }
     question.result |=
@@ -258,7 +296,8 @@ static bool has_callee_in_view(const struct ir_function *function)
 void pass_question_on(struct solver *solver)
 {
     struct question own = solver->function->question;
-    struct follower follower = {solver, own.params, .only_computes = true};
+    struct follower follower = {solver, own.params | solver->function->doubted_params,
+                                .only_computes = true};
     bool wants_everything = own.everything || solver->detail == DETAIL_CALLEES;
     if (!has_callee_in_view(solver->function))
         return;
@@ -271,8 +310,9 @@ void pass_question_on(struct solver *solver)
                 continue;
             struct question question =
                 wants_everything ? EVERY_QUESTION : question_of(&follower, insn, callee);
-            if (wants_everything ? may_matter(solver, insn, effects_of_function(callee))
-                                 : question.params || question.result || question.moves)
+            if (wants_everything
+                    ? may_matter(solver, insn, effects_of_function(callee))
+                    : question.params || question.result || question.teardowns || question.moves)
                 want_callee(solver, callee, question);
         }
 }

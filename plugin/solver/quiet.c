@@ -40,6 +40,7 @@ void solve_quietly(struct solver *solver)
             solver->position++;
         }
     }
+    note_habits(solver, effects);
     effects->is_brief = true;
     effects->is_inferred = solver->infers;
     effects->outcomes = brief_outcomes(returns, synchronizes);

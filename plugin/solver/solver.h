@@ -196,6 +196,8 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
 /* For an event about a lock, short of full detail. */
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event);
 void review_detail(struct solver *solver);
+/* What tells callers whether it is worth asking for more than brief EFFECTS. */
+void note_habits(const struct solver *solver, struct effects *effects);
 /* What the outlines of FUNCTION's callers can do without, by what is known of it now. */
 void note_omissions(struct ir_function *function);
 /* Asks for the whole of each abridged call whose result turns out to name a lock. */
@@ -216,9 +218,11 @@ void solve_quietly(struct solver *solver);
 
 /* ---- questions.c ---- */
 
-#define EVERY_QUESTION ((struct question){UINT32_MAX, true, true, UINT64_MAX})
+#define EVERY_QUESTION ((struct question){UINT32_MAX, true, true, true, UINT64_MAX})
 /* The attempt falls short unless CALLEE, which may be null, has been solved for QUESTION. */
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question);
+/* OBJECT needs no lock if it is private, which may depend on the callees that are given it. */
+void doubt_object(struct solver *solver, term object);
 /* A pointer in HOLDER names a lock, and its stores are not counted among the moves. */
 void ask_about_holder(struct solver *solver, term holder);
 /* Wants of the callees what it takes to answer the question about this function, and to judge it.

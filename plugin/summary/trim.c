@@ -51,12 +51,22 @@ static bool is_telling(const struct step *step, term argument, const struct ir_d
            lies_near_held(step, argument) || is_thread_handle(param->type);
 }
 
-static void trim_arguments(struct step *step, const struct ir_function *callee)
+/* With no lock held, which object a callee locks matters only to our callers, or beside another. */
+static bool is_only_some_object(const struct step *step, term argument, const struct ir_decl *param)
+{
+    struct ir_type *pointee =
+        param && param->type->kind == IR_POINTER ? type_target(param->type) : NULL;
+    return !step->held.count && !step->orderings.count &&
+           argument->traits & (HAS_VAR | HAS_LOCAL) && pointee && pointee->size &&
+           type_is_record(pointee) && !is_or_wraps_lock(pointee);
+}
+
+static void trim_arguments(struct step *step, const struct ir_function *callee, bool keeps_order)
 {
     struct ir_type *signature = callee ? callee->decl->type : step->insn->type;
     bool is_seen = callee && callee->summary && callee->summary->is_trimmed;
-    uint32_t ignored = is_seen ? ~callee->summary->used_params : 0, count = 0;
-    term *kept = arena_take(lasting(), step->arguments.count * sizeof(term));
+    uint32_t ignored = is_seen ? ~callee->summary->used_params : 0, count = 0, pointers = 0;
+    term *kept = arena_take(lasting(), step->arguments.count * sizeof(term)), *lone = NULL;
     for (uint32_t i = 0; i < step->arguments.count; i++) {
         term argument = step->arguments.at[i];
         kept[i] = NULL;
@@ -68,8 +78,16 @@ static void trim_arguments(struct step *step, const struct ir_function *callee)
         if (!params.count || is_telling(step, argument, i < params.count ? params.at[i] : NULL)) {
             kept[i] = argument;
             count = i + 1;
+            pointers += argument->traits != 0;
+            lone = is_only_some_object(step, argument, i < params.count ? params.at[i] : NULL)
+                       ? &kept[i]
+                       : lone;
         }
     }
+    if (lone && pointers == 1 && !keeps_order)
+        *lone = NULL;
+    while (count && !kept[count - 1])
+        count--;
     step->arguments = (term_list){kept, count, 0};
 }
 
@@ -79,7 +97,7 @@ bool does_nothing(const struct ir_function *function)
            !function->summary->steps.count && !function->summary->excludes;
 }
 
-static bool is_needed(const struct ir_function *function, struct step *step)
+static bool is_needed(const struct ir_function *function, struct step *step, bool keeps_order)
 {
     if (step->kind == STEP_RETURN) {
         struct ir_type *pointee =
@@ -94,7 +112,7 @@ static bool is_needed(const struct ir_function *function, struct step *step)
     if (does_nothing(callee))
         return false;
     if (step->arguments.count)
-        trim_arguments(step, callee);
+        trim_arguments(step, callee, keeps_order);
     struct ir_type *result = callee ? type_target(callee->decl->type) : NULL;
     if (result && result->kind != IR_POINTER && !is_thread_handle(result))
         step->result = 0;
@@ -189,7 +207,7 @@ void trim_summary(struct arena *scratch, struct ir_function *function)
     bool keeps_order = manages_threads(function);
     struct step *kept = summary->steps.at;
     list_each (step, summary->steps) {
-        if (!is_needed(function, step))
+        if (!is_needed(function, step, keeps_order))
             continue;
         if (!keeps_order && is_plain_call(step)) {
             struct ir_function *callee = step->target->decl->function;

@@ -53,11 +53,8 @@ static int64_t get_size(struct decoder *decoder)
 }
 
 /* Equal texts are one pointer. */
-const char *get_text(struct decoder *decoder)
+static const char *get_spelt_text(struct decoder *decoder)
 {
-    uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->texts.count);
-    if (reference != REFERENCE_NEW)
-        return reference ? decoder->texts.at[reference - FIRST_NUMBER] : NULL;
     size_t length = get_count(decoder);
     expect(decoder, length <= (size_t)(decoder->end - decoder->at));
     const char *spelt = arena_text(decoder->scratch, (const char *)decoder->at, length);
@@ -67,8 +64,16 @@ const char *get_text(struct decoder *decoder)
         *map_slot(decoder->linker->texts, text) = text;
     }
     decoder->at += length;
-    list_push(decoder->scratch, &decoder->texts, text);
     return text;
+}
+
+const char *get_text(struct decoder *decoder)
+{
+    uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->texts.count);
+    if (reference != REFERENCE_NEW)
+        return reference ? decoder->texts.at[reference - FIRST_NUMBER] : NULL;
+    list_push(decoder->scratch, &decoder->texts, get_spelt_text(decoder));
+    return decoder->texts.at[decoder->texts.count - 1];
 }
 
 const char *get_file(struct decoder *decoder)
@@ -234,10 +239,12 @@ static uint64_t get_recorded_parts(struct decoder *decoder, struct ir_decl *read
 static struct ir_decl *define_decl(struct decoder *decoder)
 {
     static struct ir_type any_function = {.kind = IR_FUNCTION, .target = &no_type};
-    struct ir_decl read = {.kind = get_below(decoder, IR_LOCK_PARAM + 1)};
-    uint64_t flags = get_number(decoder);
+    uint64_t kind = get_number(decoder);
+    bool is_short = kind >= SHORT_ROUTINE;
+    struct ir_decl read = {.kind = is_short ? IR_ROUTINE : kind};
+    uint64_t flags = is_short ? kind - SHORT_ROUTINE : get_number(decoder);
     merge_flags(DECL_FLAGS, &read, flags);
-    read.name = get_text(decoder);
+    read.name = is_short ? get_spelt_text(decoder) : get_text(decoder);
     read.type = read.kind == IR_ROUTINE ? &any_function : get_type(decoder);
     expect(decoder, read.type && (read.name || read.kind != IR_ROUTINE));
     if (read.kind == IR_FIELD || read.kind == IR_LOCK_PARAM) {
@@ -320,7 +327,11 @@ static term build_term(const struct term_node *parts)
 
 term get_term_or_null(struct decoder *decoder)
 {
-    uint32_t kind = get_below(decoder, FIRST_REPEAT + decoder->terms.count);
+    uint32_t kind = get_below(decoder, decoder->file ? FIRST_REPEAT + decoder->terms.count
+                                                     : SHORT_LEAF + 2 * LAST_DIGITS);
+    if (kind >= SHORT_LEAF && !decoder->file)
+        return (kind - SHORT_LEAF) % 2 ? term_constant((kind - SHORT_LEAF) / 2)
+                                       : term_param((kind - SHORT_LEAF) / 2);
     if (kind >= FIRST_REPEAT)
         return decoder->terms.at[decoder->terms.count - 1 - (kind - FIRST_REPEAT)];
     if (!kind--)

@@ -45,25 +45,23 @@ static void end_definition(const struct encoder *encoder, struct stored_as *stor
     *stored = (struct stored_as){encoder->run, FIRST_NUMBER + (*count)++};
 }
 
-/* Yields its number. */
-static uintptr_t define_text(struct encoder *encoder, const char *text)
+static void spell_text(struct encoder *encoder, const char *text)
 {
     size_t length = strlen(text);
-    put_number(encoder, REFERENCE_NEW);
     put_number(encoder, length);
     memcpy(room_for(encoder, length), text, length);
     encoder->bytes.count += length;
-    return FIRST_NUMBER + encoder->texts.count++;
 }
 
 static void put_text_as(struct encoder *encoder, const char *text,
                         const char *(*rename)(const char *))
 {
     void **slot = text ? map_slot(encoder->texts.numbers, text) : NULL;
-    if (slot && !*slot)
-        *slot = (void *)define_text(encoder, rename ? rename(text) : text);
-    else
-        put_number(encoder, slot ? (uintptr_t)*slot : REFERENCE_NULL);
+    put_number(encoder, !slot ? REFERENCE_NULL : *slot ? (uintptr_t)*slot : REFERENCE_NEW);
+    if (!slot || *slot)
+        return;
+    spell_text(encoder, rename ? rename(text) : text);
+    *slot = (void *)(FIRST_NUMBER + encoder->texts.count++);
 }
 
 void put_text(struct encoder *encoder, const char *text)
@@ -188,15 +186,15 @@ static OUT_OF_LINE void define_decl(struct encoder *encoder, struct ir_decl *dec
         stored.is_public = false;
         stored.is_defined = true;
     }
-    put_number(encoder, decl->kind);
-    put_flags(encoder, DECL_FLAGS, &stored);
-    /* Nothing else is likely to have a function's name. */
-    if (decl->kind == IR_ROUTINE && decl->name)
-        define_text(encoder, decl->name);
-    else
+    if (decl->kind == IR_ROUTINE) {
+        put_flags_after(encoder, SHORT_ROUTINE, DECL_FLAGS, &stored);
+        spell_text(encoder, decl->name);
+    } else {
+        put_number(encoder, decl->kind);
+        put_flags(encoder, DECL_FLAGS, &stored);
         put_text(encoder, decl->name);
-    if (decl->kind != IR_ROUTINE)
         put_type(encoder, decl->type);
+    }
     if (decl->kind == IR_FIELD || decl->kind == IR_LOCK_PARAM) {
         put_type(encoder, decl->parent);
         put_number(encoder, decl->bit_offset);
@@ -221,6 +219,11 @@ void put_term(struct encoder *encoder, term shape, enum naming naming)
 {
     while (shape && shape->kind == TERM_NAMED && (naming == WITHOUT_NAMES || !shape->decl->name))
         shape = shape->left;
+    if (shape && shape->kind <= TERM_PARAM && (uint64_t)shape->number < LAST_DIGITS &&
+        !encoder->recording) {
+        put_number(encoder, SHORT_LEAF + 2 * shape->number + (shape->kind == TERM_CONSTANT));
+        return;
+    }
     void **slot = shape && encoder->terms.numbers && is_repeatable(shape->kind)
                       ? map_slot(encoder->terms.numbers, shape)
                       : NULL;

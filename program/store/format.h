@@ -12,9 +12,10 @@
 
 #include <setjmp.h>
 
-/* The magic, then three little-endian words: the version, and the records' length and CRC. */
+/* The magic, then three little-endian words: the version, and the records' length and checksum. */
 #define FORMAT_MAGIC "RTYP"
 enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
+uint32_t checksum_of(uint32_t version, const unsigned char *records, uint32_t length);
 /* Fills in HEADER, for the LENGTH bytes of records that follow it. */
 void seal_summary(unsigned char *header, uint32_t length);
 
@@ -66,11 +67,12 @@ enum { REFERENCE_NULL, REFERENCE_NEW, FIRST_NUMBER };
 /* Gather the flags of SOURCE into BITS, and add those in BITS to TARGET. */
 #define PACK_FLAG(name) bits |= (uint64_t)source->name << place++;
 #define UNPACK_FLAG(name) target->name |= bits & 1, bits >>= 1;
-#define put_flags(encoder, FLAGS, object)                                                          \
+#define put_flags(encoder, FLAGS, object) put_flags_after(encoder, 0, FLAGS, object)
+#define put_flags_after(encoder, first, FLAGS, object)                                             \
     do {                                                                                           \
         const __typeof__(*(object)) *source = object;                                              \
         uint64_t bits = 0, place = 0;                                                              \
-        FLAGS(PACK_FLAG) put_number(encoder, bits);                                                \
+        FLAGS(PACK_FLAG) put_number(encoder, (first) + bits);                                      \
     } while (0)
 #define merge_flags(FLAGS, object, packed)                                                         \
     do {                                                                                           \
@@ -110,6 +112,16 @@ static inline bool has_stored_site(const struct ir_decl *decl)
 }
 
 enum { RANGE_OUTSIDE = 1, RANGE_HAS_LOW = 2, RANGE_HAS_HIGH = 4 };
+
+/* Short forms of what is commonest. A call by name is SHORT_CALL plus its parts, in place of its
+   kind and mode, and has a declaration for its target. A function is SHORT_ROUTINE plus its flags,
+   in place of its kind, and then its name is spelt out. Outside recordings, the term SHORT_LEAF +
+   2N is parameter N, and the next is the constant N. */
+enum {
+    SHORT_CALL = (STEP_WRITE + 1) * (MODE_EITHER + 1),
+    SHORT_ROUTINE = IR_LOCK_PARAM + 1,
+    SHORT_LEAF = FIRST_REPEAT
+};
 
 /* The parts of a step that are often absent. */
 enum step_part {

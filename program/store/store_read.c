@@ -71,15 +71,23 @@ static void get_orderings(struct decoder *decoder, struct step *step)
     }
 }
 
+static term get_callee(struct decoder *decoder)
+{
+    struct ir_decl *callee = get_decl(decoder);
+    expect(decoder, callee->kind == IR_ROUTINE || callee->kind == IR_GLOBAL);
+    return term_address(callee);
+}
+
 static void get_step(struct decoder *decoder, struct step *step, const struct step *previous)
 {
-    uint32_t how = get_below(decoder, (STEP_WRITE + 1) * (MODE_EITHER + 1)),
-             parts = get_word(decoder);
-    step->kind = how / (MODE_EITHER + 1);
-    step->mode = how % (MODE_EITHER + 1);
+    uint32_t how = get_word(decoder);
+    bool is_short = how >= SHORT_CALL;
+    uint32_t parts = is_short ? how - SHORT_CALL : get_word(decoder);
+    step->kind = is_short ? STEP_CALL : how / (MODE_EITHER + 1);
+    step->mode = is_short ? 0 : how % (MODE_EITHER + 1);
     step->position = previous->position + (uint32_t)get_signed(decoder);
     step->site = decoder->last_site = get_site(decoder);
-    step->target = get_term_or_null(decoder);
+    step->target = is_short ? get_callee(decoder) : get_term_or_null(decoder);
     if (parts & PART_ARGUMENTS)
         step->arguments = get_terms(decoder, get_term_or_null);
     if (parts & PART_RESULT)
@@ -269,15 +277,15 @@ const char *linker_add(struct linker *linker, struct bytes section)
         if (memcmp(at, FORMAT_MAGIC, WORD_SIZE) != 0)
             return "its summary is corrupt";
         uint32_t version = word_at(at + VERSION_AT), length = word_at(at + LENGTH_AT);
-        if (version != STORE_VERSION)
+        if (version < OLDEST_STORE_VERSION || version > STORE_VERSION)
             return text_format(
-                "its summary has format version %u, and this racetype reads version %d; %s",
+                "its summary has format version %u, and this racetype reads up to version %d; %s",
                 version, STORE_VERSION,
                 version > STORE_VERSION ? "use a newer racetype" : "compile it again");
         const unsigned char *records = at + HEADER_SIZE;
         if (length > (size_t)(end - records) || length > INT_MAX)
             return "its summary is truncated";
-        uint32_t checksum = xcrc32(records, (int)length, UINT32_MAX);
+        uint32_t checksum = checksum_of(version, records, length);
         if (word_at(at + CHECKSUM_AT) != checksum ||
             !add_summary(linker, records, length, checksum))
             return "its summary is corrupt";

@@ -3,8 +3,11 @@
 #include "format.h"
 #include "../calls/pointers.h"
 
+#include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
+
+enum { USUAL_FUNCTION_SIZE = 128 };
 
 static bool holds_the_same(const struct step *a, const struct step *b)
 {
@@ -81,11 +84,16 @@ static void put_orderings(struct encoder *encoder, const struct step *step)
 static void put_step(struct encoder *encoder, const struct step *step, const struct step *previous)
 {
     unsigned parts = parts_of(step, previous);
-    put_number(encoder, step->kind * (MODE_EITHER + 1) + step->mode);
-    put_number(encoder, parts);
+    bool is_short = step->kind == STEP_CALL && !step->mode && step->target->kind == TERM_GLOBAL;
+    if (!is_short)
+        put_number(encoder, step->kind * (MODE_EITHER + 1) + step->mode);
+    put_number(encoder, is_short ? SHORT_CALL + parts : parts);
     put_signed(encoder, (int64_t)step->position - previous->position);
     put_site(encoder, step->site);
-    put_term(encoder, step->target, WITH_NAMES);
+    if (is_short)
+        put_decl(encoder, step->target->decl);
+    else
+        put_term(encoder, step->target, WITH_NAMES);
     if (parts & PART_ARGUMENTS)
         put_terms(encoder, step->arguments, step->held.count ? WITH_NAMES : WITHOUT_NAMES);
     if (parts & PART_RESULT)
@@ -191,12 +199,18 @@ static void set_word(unsigned char *at, uint32_t word)
         at[i] = word >> 8 * i;
 }
 
+uint32_t checksum_of(uint32_t version, const unsigned char *records, uint32_t length)
+{
+    return version == 1 ? xcrc32(records, (int)length, UINT32_MAX)
+                        : iterative_hash(records, length, 0);
+}
+
 void seal_summary(unsigned char *header, uint32_t length)
 {
     memcpy(header, FORMAT_MAGIC, WORD_SIZE);
     set_word(header + VERSION_AT, STORE_VERSION);
     set_word(header + LENGTH_AT, length);
-    set_word(header + CHECKSUM_AT, xcrc32(header + HEADER_SIZE, (int)length, UINT32_MAX));
+    set_word(header + CHECKSUM_AT, checksum_of(STORE_VERSION, header + HEADER_SIZE, length));
 }
 
 struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
@@ -208,6 +222,8 @@ struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
                               .unit = unit,
                               .rename = rename,
                               .texts.numbers = map_new_by_text(arena)};
+    encoder.bytes.capacity = HEADER_SIZE + USUAL_FUNCTION_SIZE * unit->functions.count;
+    encoder.bytes.at = arena_take(arena, encoder.bytes.capacity);
     while (encoder.bytes.count < HEADER_SIZE)
         put_number(&encoder, 0);
     return encoder;
