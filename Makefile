@@ -29,13 +29,18 @@ ADAPTER = $(call objects,plugin/gcc/*.cc)
 TOOL = $(call objects,tool/*.c tool/run/*.c)
 RUNTIME = $(call objects,runtime/*.c)
 
+# The checker is small functions on small records. x86's string instructions are slow to start.
+BY_VECTORS = strategy=vector_loop:512:noalign,libcall:-1:noalign
+$(CORE) $(ADAPTER): TUNING = -fno-plt -finline-limit=200 \
+	$(if $(filter x86_64,$(shell uname -m)),-mmemset-$(BY_VECTORS) -mmemcpy-$(BY_VECTORS))
+
 $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(call say,CC )$(HOST_CC) $(C_OPTIONS) $(SANITIZE) $(DEPENDENCIES) -c $< -o $@
+	$(call say,CC )$(HOST_CC) $(C_OPTIONS) $(TUNING) $(SANITIZE) $(DEPENDENCIES) -c $< -o $@
 
 $(BUILD)/obj/%.o: %.cc $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(call say,CXX)$(HOST_CXX) $(CXX_OPTIONS) $(DEPENDENCIES) -c $< -o $@
+	$(call say,CXX)$(HOST_CXX) $(CXX_OPTIONS) $(TUNING) $(DEPENDENCIES) -c $< -o $@
 
 $(BUILD)/core.a: $(CORE)
 	$(call say,AR )rm -f $@ && $(AR) rcs $@ $^

@@ -329,6 +329,7 @@ struct ir_body {
      */
     bool is_outline;
     bool has_loop;        /* Even one that an outline leaves out. Not in a recording. */
+    bool stores_pointers; /* Outside its locals. Nor is this. */
     bool has_moves;       /* If false, no edge has any. */
     uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };
@@ -390,6 +391,8 @@ struct ir_function {
     void *origin;                     /* The host's own. */
     struct ir_function *mentioned_in; /* The host's memo, while it lists MENTIONS. */
     struct omissions omissions;
+
+    uint32_t node; /* While a call graph is built: the index of its unspecialised routine. */
 
     /* The checker's own. */
     struct routine_summary *last_caller;

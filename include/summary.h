@@ -80,6 +80,19 @@ struct step {
     uint32_t private_arguments; /* Of a call, if accesses are recorded: bit N for argument N. */
 };
 
+static inline bool holds_the_same(const struct step *a, const struct step *b)
+{
+    if (a->held.count != b->held.count)
+        return false;
+    for (uint32_t i = 0; i < a->held.count; i++) {
+        const struct held_lock *mine = &a->held.at[i], *theirs = &b->held.at[i];
+        if (mine->lock != theirs->lock || mine->site != theirs->site ||
+            mine->mode != theirs->mode || mine->from_caller != theirs->from_caller)
+            return false;
+    }
+    return true;
+}
+
 /* The pointer VAR is one of VALUES. Merges of one BLOCK list theirs in the same order. */
 struct merge {
     uint32_t var, block;

@@ -128,7 +128,7 @@ void prepare_outlines();
 void lower_unit(ir_unit *unit, bool outlines);
 
 /* unused.cc */
-void keep_if_unused(tree function);
+void keep_if_unused(tree function, bool is_in_main_file);
 void anchor_unused();
 bool is_anchor(const symtab_node *node);
 /* True if something may have been kept only for us. */

@@ -19,6 +19,7 @@ static tree last_annotated_field, constants;
 static location_t last_declaration_end;
 static bool attribute_was_seen, param_is_annotated;
 static bool is_near_annotation; /* False only if none of the above concerns the next declaration. */
+static bool is_in_main_file;    /* Of the function that is being defined. */
 static attribute_spec attribute_specs[AN_COUNT];
 static void (*next_pragma_hook)(cpp_reader *, location_t);
 static int (*next_has_attribute_hook)(cpp_reader *, bool);
@@ -334,6 +335,7 @@ static void finish_decl_event(void *event, void *)
 static void start_function(void *event, void *)
 {
     tree decl = (tree)event;
+    is_in_main_file = MAIN_FILE_P(LINEMAPS_LAST_ORDINARY_MAP(line_table));
     if (is_near_annotation && decl && TREE_CODE(decl) == FUNCTION_DECL &&
         (param_is_annotated || !waiting.is_empty()))
         attach_waiting(decl);
@@ -356,7 +358,7 @@ static void finish_function(void *event, void *)
     attribute_was_seen = false;
     recent_params.count = 0;
     if (event)
-        keep_if_unused((tree)event);
+        keep_if_unused((tree)event, is_in_main_file);
 }
 
 void finish_annotations()

@@ -68,11 +68,21 @@ inline void ATTRIBUTE_GCC_DIAG(3, 4)
     va_end(arguments);
 }
 
+inline location_t expansion_point_of(const line_map_macro *map)
+{
+    return MACRO_MAP_EXPANSION_POINT_LOCATION(map);
+}
+
 inline void set_show_cwe(bool is_shown)
 {
     global_dc->show_cwe = is_shown;
 }
 #else
+inline location_t expansion_point_of(const line_map_macro *map)
+{
+    return map->get_expansion_point_location();
+}
+
 inline void set_show_cwe(bool is_shown)
 {
     global_dc->set_show_cwe(is_shown);

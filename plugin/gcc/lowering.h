@@ -21,6 +21,11 @@ class operands
         return m_body->vars.count - 1;
     }
     void define(tree name, term meaning);
+    /* NAME is defined by a call that has the variable VAR. */
+    void note_result(tree name, uint32_t var)
+    {
+        entry_of(name)->result = var;
+    }
     gphi *next_wanted_phi(uint32_t *var);
     static ir_decl *variable_of(tree name)
     {
@@ -38,6 +43,17 @@ class operands
     term convert(tree type, tree operand);
     term binary(tree_code code, tree type, tree left, tree right);
 
+    struct entry {
+        term meaning;
+        uint32_t result;
+    };
+    entry *entry_of(tree name)
+    {
+        if (!m_entries)
+            m_entries = NEW_ARRAY(m_scratch, entry, vec_safe_length(SSANAMES(m_fn)));
+        return &m_entries[SSA_NAME_VERSION(name)];
+    }
+
     struct wanted_phi {
         gphi *phi;
         uint32_t var;
@@ -45,7 +61,7 @@ class operands
     ir_body *m_body;
     function *m_fn;
     arena *m_scratch;
-    term *m_meanings = nullptr; /* By SSA version. */
+    entry *m_entries = nullptr; /* By SSA version. */
     LIST(wanted_phi) m_phis = {};
     unsigned m_depth = 0;
 };

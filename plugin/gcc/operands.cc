@@ -23,9 +23,7 @@ term constant_of(tree integer)
 void operands::define(tree name, term meaning)
 {
     ir_decl *variable = meaning->kind == TERM_CONSTANT ? nullptr : variable_of(name);
-    if (!m_meanings)
-        m_meanings = NEW_ARRAY(m_scratch, term, vec_safe_length(SSANAMES(m_fn)));
-    m_meanings[SSA_NAME_VERSION(name)] = variable ? term_named(meaning, variable) : meaning;
+    entry_of(name)->meaning = variable ? term_named(meaning, variable) : meaning;
 }
 
 gphi *operands::next_wanted_phi(uint32_t *var)
@@ -209,23 +207,25 @@ term operands::compute(tree name)
     m_depth--;
     if (meaning && meaning->weight <= HEAVIEST)
         return meaning;
-    uint32_t var = new_var(gimple_bb(definition), POINTER_TYPE_P(TREE_TYPE(name)));
+    tree callee = is_gimple_call(definition) ? gimple_call_fndecl(definition) : NULL_TREE;
+    uint32_t var = entry_of(name)->result;
+    if (!var) {
+        var = new_var(gimple_bb(definition), POINTER_TYPE_P(TREE_TYPE(name)));
+        m_body->vars.at[var].abridged =
+            callee && m_body->is_outline ? decl_of(callee)->function : nullptr;
+    }
     if (gphi *phi = dyn_cast<gphi *>(definition))
         list_push(m_scratch, &m_phis, {phi, var});
-    tree callee = is_gimple_call(definition) ? gimple_call_fndecl(definition) : NULL_TREE;
-    if (!callee || !m_body->is_outline)
-        return term_var(var, nullptr);
-    m_body->vars.at[var].abridged = decl_of(callee)->function;
-    return term_named(term_var(var, nullptr), decl_of(callee));
+    return callee ? term_named(term_var(var, nullptr), decl_of(callee)) : term_var(var, nullptr);
 }
 
 term operands::value(tree operand)
 {
     switch (TREE_CODE(operand)) {
     case SSA_NAME:
-        if (!m_meanings || !m_meanings[SSA_NAME_VERSION(operand)])
+        if (!entry_of(operand)->meaning)
             define(operand, compute(operand));
-        return m_meanings[SSA_NAME_VERSION(operand)];
+        return entry_of(operand)->meaning;
     case INTEGER_CST:
         return constant_of(operand);
     case REAL_CST:

@@ -45,6 +45,8 @@ class check_pass : public simple_ipa_opt_pass
     {
     }
 
+    opt_pass *displaced = nullptr;
+
     unsigned execute(function *) final
     {
         ir_unit unit = {};
@@ -64,7 +66,9 @@ class check_pass : public simple_ipa_opt_pass
             emit_summary(&unit);
         }
         report_findings(findings, options);
-        return release_unused() ? TODO_remove_functions : 0;
+        if (release_unused())
+            symtab->remove_unreachable_nodes(nullptr);
+        return displaced ? displaced->execute(nullptr) : 0;
     }
 };
 
@@ -99,25 +103,25 @@ static void offer_headers(const char *plugin_path)
 }
 
 /* Under -flto, an early pass drops typedef names and the insides of pointed-to structs, to make
-   the stream smaller. Nothing before our pass depends on that, so it can wait until we have run. */
-static void postpone_freeing_of_types(opt_pass *ours)
+   the stream smaller. Nothing before our pass depends on that, so ours runs it when it has done.
+   That also spares GCC the visit to every function that follows each pass. */
+static void postpone_freeing_of_types(check_pass *ours)
 {
     opt_pass **link = &g->get_passes()->all_small_ipa_passes;
     while (*link != ours && strcmp((*link)->name, "*free_lang_data") != 0)
         link = &(*link)->next;
-    opt_pass *freeing = *link;
-    if (freeing == ours)
+    if (*link == ours)
         return;
-    *link = freeing->next;
-    freeing->next = ours->next;
-    ours->next = freeing;
+    ours->displaced = *link;
+    *link = (*link)->next;
 }
 
 static void check_c(const char *plugin)
 {
-    register_pass_info pass = {new check_pass, "build_ssa_passes", 1, PASS_POS_INSERT_AFTER};
+    check_pass *check = new check_pass;
+    register_pass_info pass = {check, "build_ssa_passes", 1, PASS_POS_INSERT_AFTER};
     register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
-    postpone_freeing_of_types(pass.pass);
+    postpone_freeing_of_types(check);
     /* RT_UNCHECKED is known by the macro that a location came out of. */
     cpp_get_options(parse_in)->track_macro_expansion = 2;
     register_callback(plugin, PLUGIN_START_UNIT, run_passes_anyway, nullptr);

@@ -1,27 +1,35 @@
 /* Findings as GCC's own diagnostics. */
 #include "adapter.h"
 
+/* Null if LOCATION is in a file. */
+static inline const line_map_macro *macro_map_of(location_t location)
+{
+    location = LOCATION_LOCUS(location);
+    return location < LINEMAPS_MACRO_LOWEST_LOCATION(line_table)
+               ? nullptr
+               : linemap_check_macro(linemap_lookup(line_table, location));
+}
+
 /* Where the user wrote it: in the macro's argument if it was there, else at the macro's use. The
    inside of `lock (m)` or `FOR_EACH` is seldom what is wrong. */
 static location_t as_written(location_t location)
 {
-    if (!from_macro_expansion_at(location))
-        return location;
-    location_t spelling =
-        linemap_resolve_location(line_table, location, LRK_SPELLING_LOCATION, nullptr);
-    location_t use =
-        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
+    location_t use = location, spelling = location;
+    while (const line_map_macro *map = macro_map_of(spelling))
+        spelling = linemap_macro_map_loc_unwind_toward_spelling(line_table, map, spelling);
+    while (const line_map_macro *map = macro_map_of(use))
+        use = expansion_point_of(map);
     return LOCATION_LOCUS(spelling) >= LOCATION_LOCUS(use) ? spelling : use;
 }
 
 /* Each call in a summary comes this way, so it does no more than is needed. */
 place locate(site_id site)
 {
-    location_t location = (location_t)site;
-    if (IS_ADHOC_LOC(location))
-        location = get_location_from_adhoc_loc(line_table, location);
-    if (location > line_table->highest_location)
-        location = LOCATION_LOCUS(as_written(location));
+    location_t location = LOCATION_LOCUS((location_t)site);
+    if (location >= LINEMAPS_MACRO_LOWEST_LOCATION(line_table)) {
+        location = as_written(location);
+        location = LOCATION_LOCUS(location);
+    }
     if (location < RESERVED_LOCATION_COUNT) {
         expanded_location expanded = expand_location(location);
         return {expanded.file, (uint32_t)expanded.line, (uint32_t)expanded.column};

@@ -172,6 +172,7 @@ void statements::note_store(tree target)
     tree base = get_base_address(target), place = target;
     if (DECL_P(base) && !is_global_var(base))
         return;
+    m_body->stores_pointers = true;
     while (TREE_CODE(place) == ARRAY_REF)
         place = TREE_OPERAND(place, 0);
     if (TREE_CODE(place) == COMPONENT_REF)
@@ -234,12 +235,13 @@ ir_insn *statements::add_call(gcall *call, term_list arguments)
     insn->type = is_direct ? callee->decl->type : type_of(gimple_call_fntype(call));
     if (!result)
         return insn;
+    if (TREE_CODE(result) == SSA_NAME) {
+        insn->name = m_body->is_outline ? nullptr : operands::variable_of(result);
+        values.note_result(result, insn->var);
+        return insn;
+    }
     term value = term_var(insn->var, nullptr);
-    if (TREE_CODE(result) == SSA_NAME && !m_body->is_outline)
-        insn->name = operands::variable_of(result);
-    if (TREE_CODE(result) == SSA_NAME)
-        values.define(result, is_direct ? term_named(value, callee->decl) : value);
-    else if (ir_insn *write = access(IR_WRITE, result, NULL_TREE))
+    if (ir_insn *write = access(IR_WRITE, result, NULL_TREE))
         write->value = AGGREGATE_TYPE_P(TREE_TYPE(result)) ? term_load(value, nullptr) : value;
     return &m_insns.at[index];
 }

@@ -140,11 +140,6 @@ static decl_list file_scope()
     return decls;
 }
 
-static int compare_order(const void *a, const void *b)
-{
-    return DECL_UID((*(symtab_node *const *)a)->decl) - DECL_UID((*(symtab_node *const *)b)->decl);
-}
-
 void lower_unit(ir_unit *unit, bool outlines)
 {
     auto_vec<symtab_node *> nodes;
@@ -166,7 +161,7 @@ void lower_unit(ir_unit *unit, bool outlines)
     FOR_EACH_SYMBOL (node)
         if (node->definition && !node->alias && !is_anchor(node))
             nodes.safe_push(node);
-    nodes.qsort(compare_order);
+    nodes.reverse(); /* GCC lists the newest first. */
     for (symtab_node *each : nodes)
         if (varpool_node *variable = dyn_cast<varpool_node *>(each))
             lower_variable(unit, variable);

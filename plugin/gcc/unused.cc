@@ -5,24 +5,13 @@
 static vec<int> kept_for_us; /* By DECL_UID, which outlasts a collection. */
 static varpool_node *anchor;
 
-/* The lexer is at the end of FUNCTION, or at most one token further. */
-static bool is_in_main_file(tree function)
-{
-    const line_map_ordinary *map = LINEMAPS_LAST_ORDINARY_MAP(line_table);
-    location_t end =
-        DECL_STRUCT_FUNCTION(function) ? DECL_STRUCT_FUNCTION(function)->function_end_locus : 0;
-    if (end < MAP_START_LOCATION(map) || end > line_table->highest_location)
-        linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(function),
-                                 LRK_MACRO_EXPANSION_POINT, &map);
-    return map && MAIN_FILE_P(map);
-}
-
 /* The inline functions of headers are checked where they are used, unless they declare something.
  */
-void keep_if_unused(tree function)
+void keep_if_unused(tree function, bool is_in_main_file)
 {
-    if (TREE_PUBLIC(function) || (DECL_DECLARED_INLINE_P(function) && !is_in_main_file(function) &&
-                                  !has_annotations_to_check(function)))
+    if ((TREE_PUBLIC(function) && !flag_whole_program) ||
+        (DECL_DECLARED_INLINE_P(function) && !is_in_main_file &&
+         !has_annotations_to_check(function)))
         return;
     cgraph_node *node = decl_function_context(function) ? nullptr : cgraph_node::get(function);
     if (node && node->definition && !node->force_output)
@@ -73,7 +62,7 @@ void anchor_unused()
     keep_unused_tables();
     list_kept(&nodes);
     for (symtab_node *node : nodes)
-        if (!TREE_USED(node->decl)) {
+        if (!TREE_USED(node->decl) && !TREE_PUBLIC(node->decl)) {
             node->force_output = true;
         } else {
             anchor = anchor ? anchor : new_anchor();

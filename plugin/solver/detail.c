@@ -47,8 +47,10 @@ void note_habits(const struct solver *solver, struct effects *effects)
                                  (callee->effects && callee->effects->may_allocate) ||
                                  (callee->known && callee->known->role == KNOWN_ALLOCATE);
         effects->may_tear_down |= callee->effects && callee->effects->may_tear_down;
+        effects->may_store_pointers |= callee->effects && callee->effects->may_store_pointers;
     }
     effects->may_tear_down |= solver->flow.tears_down;
+    effects->may_store_pointers |= solver->body->stores_pointers;
     effects->only_searches = solver->body->has_loop && !effects->may_allocate &&
                              type_target(solver->function->decl->type)->kind == IR_POINTER;
 }

@@ -79,7 +79,7 @@ void ask_about_holder(struct solver *solver, term holder)
     list_each (block, solver->body->blocks)
         list_each (insn, block->insns) {
             struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
-            if (!callee || !callee->body)
+            if (!callee || !callee->effects || !callee->effects->may_store_pointers)
                 continue;
             if (outer->kind == TERM_GLOBAL)
                 want_callee(solver, callee, EVERY_QUESTION);

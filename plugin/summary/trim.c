@@ -122,14 +122,15 @@ static bool is_needed(const struct ir_function *function, struct step *step, boo
 static bool is_plain_call(const struct step *step)
 {
     return step->kind == STEP_CALL && step->target->kind == TERM_GLOBAL &&
-           step->target->decl->function && !step->held.count && !step->released.count &&
-           !step->orderings.count && !step->is_unchecked && !step->is_callback;
+           step->target->decl->function && !step->released.count && !step->orderings.count &&
+           !step->is_unchecked && !step->is_callback;
 }
 
 /* Lets an earlier call of the same function stand for STEP too, as if a loop went round both. */
 static bool repeats(struct step *earlier, const struct step *step)
 {
-    if (earlier->arguments.count != step->arguments.count || earlier->is_fatal != step->is_fatal)
+    if (earlier->arguments.count != step->arguments.count || earlier->is_fatal != step->is_fatal ||
+        !holds_the_same(earlier, step))
         return false;
     struct ir_type *result = type_target(step->target->decl->type);
     if (step->result && (is_thread_handle(result) || is_function_or_lock(result)))

@@ -10,7 +10,8 @@ enum { GROWTH = 16, SPARE_STEPS = 200000, HEAVIEST_OUTLINE = 12, DEEPEST_LOADS =
 
 struct builder {
     struct call_graph *graph;
-    struct map *interests, *outlines, *plain, *specialised;
+    const struct interest *interests;
+    struct map *outlines, *specialised;
     struct map *threads; /* From where a handle is kept to a list of its spawns. */
     int64_t steps_left;
 };
@@ -176,9 +177,11 @@ static struct routine *add_routine(struct builder *builder, struct ir_function *
 static struct routine *routine_for(struct builder *builder, const struct call *call,
                                    struct ir_function *function)
 {
-    const struct interest *interest = map_get(builder->interests, function);
-    struct routine *plain = map_get(builder->plain, function);
-    uint32_t wanted = interest ? interest->if_fixed | interest->always : 0, count = 0;
+    const struct interest *interest = &builder->interests[function->node];
+    struct routine *plain = builder->graph->routines.at[function->node];
+    uint32_t wanted = interest->if_fixed | interest->always, count = 0;
+    if (!wanted)
+        return plain;
     term bindings[32] = {0};
     void **slot = NULL;
     for (uint32_t i = 0; i < call->arguments.count && i < COUNT_OF(bindings) && wanted >> i; i++) {
@@ -323,18 +326,19 @@ struct call_graph *build_call_graph(struct arena *arena, struct ir_unit *unit)
                                  .strangers = map_new(arena)};
     struct builder builder = {
         .graph = graph,
-        .interests = find_interests(arena, unit),
+
         .outlines = map_new_by_bytes(arena, 4 * sizeof(uint64_t)),
-        .plain = map_new(arena),
+
         .specialised = map_new_by_bytes(arena, 3 * sizeof(uint64_t)),
         .threads = map_new(arena),
         .steps_left = SPARE_STEPS,
     };
     list_each (function, unit->functions)
         if (is_summarized(*function)) {
-            *map_slot(builder.plain, *function) = add_routine(&builder, *function);
+            (*function)->node = add_routine(&builder, *function)->index;
             builder.steps_left += (int64_t)GROWTH * (*function)->summary->steps.count;
         }
+    builder.interests = find_interests(graph);
     for (uint32_t i = 0; i < graph->routines.count; i++) {
         struct routine *routine = graph->routines.at[i];
         list_each (step, routine->function->summary->steps)

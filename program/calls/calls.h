@@ -67,8 +67,8 @@ struct interest {
     uint32_t if_fixed; /* Matters when it is a constant, or the address of a global. */
     uint32_t always;   /* Alone decides a lock's class, or what is called. */
 };
-/* Maps each function that has any to its struct interest. */
-struct map *find_interests(struct arena *arena, struct ir_unit *unit);
+/* By routine, of which GRAPH has only the unspecialised so far. */
+const struct interest *find_interests(const struct call_graph *graph);
 /* Sets the ENTRY of each unspecialised routine. */
 void find_entries(struct call_graph *graph);
 

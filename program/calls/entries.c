@@ -9,33 +9,24 @@
 
 enum exposure { CALLED = 1, CALLED_BY_ADDRESS = 2, STORED = 4, HANDED_OUT = 8 };
 
-struct census {
-    struct call_graph *graph;
-    struct map *exposures;
-};
-
-static void expose(struct census *census, struct ir_function *function, enum exposure how)
+/* EXPOSURES are by unspecialised routine. */
+static void expose(unsigned *exposures, const struct ir_function *function, enum exposure how)
 {
-    if (!function)
-        return;
-    void **slot = map_slot(census->exposures, function);
-    if (!*slot)
-        *slot = NEW(census->graph->arena, unsigned);
-    *(unsigned *)*slot |= how;
+    if (is_summarized(function))
+        exposures[function->node] |= how;
 }
 
-static void survey_step(struct census *census, const struct routine *routine,
-                        const struct step *step)
+static void survey_step(unsigned *exposures, const struct routine *routine, const struct step *step)
 {
     struct ir_function *callee = step->kind == STEP_CALL ? term_function(step->target) : NULL;
     if (step->kind == STEP_RETURN && step->target)
-        expose(census, term_function(step->target), STORED);
+        expose(exposures, term_function(step->target), STORED);
     if (step->kind != STEP_STORE && (!callee || is_summarized(callee)))
         return;
     list_each (argument, step->arguments) {
         if (!*argument || (!routine->is_specialised && !((*argument)->traits & HAS_GLOBAL)))
             continue;
-        expose(census, term_function(routine_bind(routine, *argument)),
+        expose(exposures, term_function(routine_bind(routine, *argument)),
                callee ? HANDED_OUT : STORED);
     }
 }
@@ -58,15 +49,15 @@ static enum entry entry_of(const struct ir_function *function, unsigned exposure
 
 void find_entries(struct call_graph *graph)
 {
-    struct census census = {graph, map_new(graph->arena)};
+    unsigned *exposures = NEW_ARRAY(graph->arena, unsigned, graph->routines.count);
     bool has_main = false;
     list_each (initializer, graph->unit->initializers)
-        expose(&census, term_function(initializer->value), STORED);
+        expose(exposures, term_function(initializer->value), STORED);
     list_each (each, graph->routines) {
         const struct routine *routine = *each;
         has_main |= is_main(routine->function);
         list_each (step, routine->function->summary->steps)
-            survey_step(&census, routine, step);
+            survey_step(exposures, routine, step);
         unsigned exposure = 0;
         list_each (caller, routine->callers) {
             const struct step *step = (*caller)->step;
@@ -75,11 +66,10 @@ void find_entries(struct call_graph *graph)
             if ((*caller)->caller->function != routine->function || !is_by_name)
                 exposure |= is_by_name ? CALLED : CALLED | CALLED_BY_ADDRESS;
         }
-        expose(&census, routine->function, exposure);
+        expose(exposures, routine->function, exposure);
     }
     list_each (routine, graph->routines)
-        if (!(*routine)->is_specialised) {
-            const unsigned *exposure = map_get(census.exposures, (*routine)->function);
-            (*routine)->entry = entry_of((*routine)->function, *exposure, has_main);
-        }
+        if (!(*routine)->is_specialised)
+            (*routine)->entry =
+                entry_of((*routine)->function, exposures[(*routine)->index], has_main);
 }

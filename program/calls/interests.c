@@ -10,23 +10,20 @@ struct use {
 };
 
 struct candidate {
-    struct interest interest;
+    struct interest *interest;
     LIST(struct use) uses; /* The calls of it that pass on a parameter. */
     bool is_queued;
 };
 
 struct survey {
     struct arena *arena;
-    struct map *candidates;
+    struct candidate *candidates;
     LIST(struct candidate *) queue;
 };
 
 static struct candidate *candidate_of(struct survey *survey, struct ir_function *function)
 {
-    void **slot = map_slot(survey->candidates, function);
-    if (!*slot)
-        *slot = NEW(survey->arena, struct candidate);
-    return *slot;
+    return &survey->candidates[function->node];
 }
 
 static void want_param(struct survey *survey, struct ir_function *function, uint64_t param,
@@ -35,7 +32,7 @@ static void want_param(struct survey *survey, struct ir_function *function, uint
     if (param >= MOST_PARAMS)
         return;
     struct candidate *candidate = candidate_of(survey, function);
-    uint32_t *wanted = always ? &candidate->interest.always : &candidate->interest.if_fixed;
+    uint32_t *wanted = always ? &candidate->interest->always : &candidate->interest->if_fixed;
     if (*wanted >> param & 1)
         return;
     *wanted |= UINT32_C(1) << param;
@@ -100,22 +97,25 @@ static void survey_step(struct survey *survey, struct ir_function *function,
         want_param(survey, function, precondition->param, false);
 }
 
-struct map *find_interests(struct arena *arena, struct ir_unit *unit)
+const struct interest *find_interests(const struct call_graph *graph)
 {
-    struct survey survey = {.arena = arena, .candidates = map_new(arena)};
-    list_each (function, unit->functions)
-        if (is_summarized(*function))
-            list_each (step, (*function)->summary->steps)
-                survey_step(&survey, *function, step);
+    uint32_t count = graph->routines.count;
+    struct interest *interests = NEW_ARRAY(graph->arena, struct interest, count);
+    struct survey survey = {graph->arena, NEW_ARRAY(graph->arena, struct candidate, count), {0}};
+    list_each (routine, graph->routines) {
+        survey.candidates[(*routine)->index].interest = &interests[(*routine)->index];
+        list_each (step, (*routine)->function->summary->steps)
+            survey_step(&survey, (*routine)->function, step);
+    }
     while (survey.queue.count) {
         struct candidate *callee = survey.queue.at[--survey.queue.count];
         callee->is_queued = false;
         list_each (use, callee->uses) {
             term_list arguments = step_arguments(use->step);
             for (uint32_t i = 0; i < arguments.count && i < MOST_PARAMS; i++)
-                if ((callee->interest.if_fixed | callee->interest.always) >> i & 1)
-                    want(&survey, use->caller, arguments.at[i], callee->interest.always >> i & 1);
+                if ((callee->interest->if_fixed | callee->interest->always) >> i & 1)
+                    want(&survey, use->caller, arguments.at[i], callee->interest->always >> i & 1);
         }
     }
-    return survey.candidates;
+    return interests;
 }

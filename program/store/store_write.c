@@ -9,19 +9,6 @@
 
 enum { USUAL_FUNCTION_SIZE = 128 };
 
-static bool holds_the_same(const struct step *a, const struct step *b)
-{
-    if (a->held.count != b->held.count)
-        return false;
-    for (uint32_t i = 0; i < a->held.count; i++) {
-        const struct held_lock *mine = &a->held.at[i], *theirs = &b->held.at[i];
-        if (mine->lock != theirs->lock || mine->site != theirs->site ||
-            mine->mode != theirs->mode || mine->from_caller != theirs->from_caller)
-            return false;
-    }
-    return true;
-}
-
 static unsigned parts_of(const struct step *step, const struct step *previous)
 {
 #define OR_FLAG(name) || step->name
