@@ -324,8 +324,9 @@ struct ir_body {
     decl_list params; /* As the definition names them. */
     site_id end;      /* The closing brace. */
     /* It has only the calls that matter, the accesses that may be to annotated data, and the tests
-       of numbers that cannot change. The host makes one only if no pointer to annotated data, or to
-       a function or lock, goes anywhere but into a call. With no blocks, it is yet to be lowered.
+       of numbers that cannot change. It has the stores of pointers to functions and locks too. The
+       host makes one only if no pointer to annotated data, and no function's address, goes anywhere
+       but into a call. With no blocks, it is yet to be lowered.
      */
     bool is_outline;
     bool has_loop;        /* Even one that an outline leaves out. Not in a recording. */

@@ -12,6 +12,8 @@
 /* Version 2 adds short forms, and has another checksum. All of version 1 means what it did. */
 enum { OLDEST_STORE_VERSION = 1, STORE_VERSION = 2 };
 
+enum { STORE_HEADER_SIZE = 16 };
+
 struct bytes {
     const unsigned char *at;
     size_t size;

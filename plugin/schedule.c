@@ -30,13 +30,18 @@ static uint64_t fingerprint(const struct effects *effects)
     return print;
 }
 
-/* True if callers could notice a change. */
-static bool solve(struct checker *checker, struct ir_function *function)
+static void solve(struct checker *checker, struct ir_function *function)
 {
-    uint64_t before = function->effects ? fingerprint(function->effects) : 0;
     solve_function(function, checker->options, checker->scratch,
                    &checker->verdicts[function->index], &checker->shortfall);
     arena_clear(checker->scratch);
+}
+
+/* True if callers could notice a change. */
+static bool solve_again(struct checker *checker, struct ir_function *function)
+{
+    uint64_t before = function->effects ? fingerprint(function->effects) : 0;
+    solve(checker, function);
     return !falls_short(&checker->shortfall) && fingerprint(function->effects) != before;
 }
 
@@ -68,7 +73,7 @@ static void solve_recursive(struct checker *checker, struct ir_function **functi
             if (round && !mentions_any(functions[i], changed_at, solved_at[i]))
                 continue;
             solved_at[i] = ++clock;
-            if (solve(checker, functions[i]) || !round) {
+            if (solve_again(checker, functions[i]) || !round) {
                 changed_at[functions[i]->index] = clock;
                 unsettled = functions[i];
             }

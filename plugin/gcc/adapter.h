@@ -148,6 +148,8 @@ void drop_annotations(const char *plugin, bool quietly);
 
 /* report.cc */
 place locate(site_id site);
+/* Where the macro was used that LOCATION came out of; else LOCATION. */
+location_t outermost_use(location_t location);
 void report_findings(finding_list findings, const plugin_options &options);
 
 #endif

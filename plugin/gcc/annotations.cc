@@ -185,9 +185,7 @@ static location_t macro_behind(location_t pragma)
 {
     if (!LINEMAPS_MACRO_USED(line_table))
         return pragma;
-    location_t use = linemap_resolve_location(
-        line_table, MAP_START_LOCATION(LINEMAPS_LAST_MACRO_MAP(line_table)),
-        LRK_MACRO_EXPANSION_POINT, nullptr);
+    location_t use = outermost_use(expansion_point_of(LINEMAPS_LAST_MACRO_MAP(line_table)));
     return get_pure_location(use) >= pragma ? use : pragma;
 }
 
@@ -245,8 +243,7 @@ static bool is_for_param(const waiting_pragma &pragma, tree owner)
     if (!pragma.param || (annotation_forms[pragma.annotation.kind].subjects == ON_FUNCTION &&
                           !signature_of(TREE_TYPE(pragma.param))))
         return false;
-    location_t name = linemap_resolve_location(line_table, DECL_SOURCE_LOCATION(owner),
-                                               LRK_MACRO_EXPANSION_POINT, nullptr);
+    location_t name = outermost_use(DECL_SOURCE_LOCATION(owner));
     return get_pure_location(name) <= pragma.lexed_up_to;
 }
 

@@ -123,6 +123,9 @@ void block_order::contract()
         if (own->is_pinned || at == blocks.at || !(own->stand_in = only_way_on(*at)))
             *--first = *at;
     }
+    /* The first block must be no loop's header, which is all that GCC's entry block is for. */
+    if (end - first > 1 && single_pred_p(first[1]) && single_pred(first[1]) == *first)
+        m_places[ENTRY_BLOCK].stand_in = (*++first)->index;
     blocks = {first, (uint32_t)(end - first), 0};
     for (uint32_t i = 0; i < blocks.count; i++)
         m_places[first[i]->index].number = i;

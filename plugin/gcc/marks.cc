@@ -144,8 +144,7 @@ static void hide_argument(const vec<ir_insn *> &uses, const mark &wrapping)
 
 static location_t in_file(location_t location)
 {
-    return get_pure_location(
-        linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr));
+    return get_pure_location(outermost_use(location));
 }
 
 /* The marks from FIRST to below LAST are those in FUNCTION. */

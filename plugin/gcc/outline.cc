@@ -233,6 +233,24 @@ bool statements::outline_test(gimple *test, ir_block *lowered)
            only_ends_walk(test);
 }
 
+static bool is_local(tree reference)
+{
+    tree base = get_base_address(reference);
+    return DECL_P(base) && !is_global_var(base);
+}
+
+/* Whether OPERAND is a parameter, or what one read or call gave, and not one of several. */
+static bool is_one_value(tree operand)
+{
+    gimple *definition = TREE_CODE(operand) == SSA_NAME ? SSA_NAME_DEF_STMT(operand) : nullptr;
+    if (!definition || SSA_NAME_IS_DEFAULT_DEF(operand))
+        return definition;
+    if (gimple_assign_load_p(definition))
+        return !is_local(gimple_assign_rhs1(definition));
+    tree callee = is_gimple_call(definition) ? gimple_call_fndecl(definition) : NULL_TREE;
+    return callee && !decl_of(callee)->function->body;
+}
+
 inline bool statements::outline_assignment(gassign *assignment)
 {
     tree target = gimple_assign_lhs(assignment), source = gimple_assign_rhs1(assignment);
@@ -252,10 +270,14 @@ inline bool statements::outline_assignment(gassign *assignment)
     if (gimple_clobber_p(assignment))
         return true;
     note_store(target);
-    if (may_reach_annotated(target) || (is_memory(source) && may_reach_annotated(source)))
+    bool is_followed =
+        TREE_CODE(source) != INTEGER_CST && points_at_code_or_lock(TREE_TYPE(target));
+    if (is_followed && (!is_one_value(source) || is_local(target)))
+        return false;
+    if (is_followed || may_reach_annotated(target) ||
+        (is_memory(source) && may_reach_annotated(source)))
         lower_assignment(assignment);
-    return !is_annotated_address(source) &&
-           (TREE_CODE(source) == INTEGER_CST || !points_at_code_or_lock(TREE_TYPE(target)));
+    return !is_annotated_address(source);
 }
 
 namespace

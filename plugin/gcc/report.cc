@@ -10,15 +10,21 @@ static inline const line_map_macro *macro_map_of(location_t location)
                : linemap_check_macro(linemap_lookup(line_table, location));
 }
 
+location_t outermost_use(location_t location)
+{
+    while (const line_map_macro *map = macro_map_of(location))
+        location = expansion_point_of(map);
+    return location;
+}
+
 /* Where the user wrote it: in the macro's argument if it was there, else at the macro's use. The
    inside of `lock (m)` or `FOR_EACH` is seldom what is wrong. */
 static location_t as_written(location_t location)
 {
-    location_t use = location, spelling = location;
+    location_t use = outermost_use(location), spelling = location;
     while (const line_map_macro *map = macro_map_of(spelling))
         spelling = linemap_macro_map_loc_unwind_toward_spelling(line_table, map, spelling);
-    while (const line_map_macro *map = macro_map_of(use))
-        use = expansion_point_of(map);
+
     return LOCATION_LOCUS(spelling) >= LOCATION_LOCUS(use) ? spelling : use;
 }
 

@@ -20,13 +20,17 @@ static void emit(bytes summary)
     static const char closing[] = "\"\n\t.popsection";
     char *text = XNEWVEC(char, sizeof opening + 4 * summary.size + sizeof closing);
     char *end = stpcpy(text, opening);
-    static const char plain[] = " !#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`"
-                                "abcdefghijklmnopqrstuvwxyz{|}~";
+    /* Only the header is binary. In the text that follows, no other character means anything. */
+    static const char special[] = "\"\\\n\r\f\v\t\x1a";
     for (size_t i = 0; i < summary.size;) {
-        size_t run = strspn((const char *)summary.at + i, plain);
+        size_t run = i < STORE_HEADER_SIZE ? 0 : strcspn((const char *)summary.at + i, special);
         end = (char *)mempcpy(end, summary.at + i, run);
-        if ((i += run) < summary.size)
-            end += sprintf(end, "\\%03o", summary.at[i++]);
+        if ((i += run) < summary.size) {
+            unsigned char byte = summary.at[i++];
+            const char octal[] = {'\\', char('0' + byte / 64), char('0' + byte / 8 % 8),
+                                  char('0' + byte % 8)};
+            end = (char *)mempcpy(end, octal, sizeof octal);
+        }
     }
     end = stpcpy(end, closing);
     symtab->finalize_toplevel_asm(build_string((int)(end - text) + 1, text));

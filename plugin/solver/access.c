@@ -342,6 +342,23 @@ term lock_overwritten(const struct ir_insn *insn, term address)
     return NULL;
 }
 
+static void store_pointer(struct solver *solver, struct state *state, term address, term value)
+{
+    if (value->kind == TERM_CONSTANT || is_in_cleanup_frame(address))
+        return;
+    struct event escape = {.kind = EVENT_ESCAPE,
+                           .purpose = FOR_WRITE,
+                           .subject = value,
+                           .data = address,
+                           .function = solver->function,
+                           .site = solver->insn->site};
+    if (solver->detail < DETAIL_EFFECTS && term_object(address)->kind != TERM_LOCAL &&
+        lies_in_guarded_data(value))
+        need_detail(solver, DETAIL_EFFECTS);
+    record_store(solver, state, address, value);
+    judge(solver, state, &escape);
+}
+
 static void run_write(struct solver *solver, struct state *state, term address)
 {
     const struct ir_insn *insn = solver->insn;
@@ -360,18 +377,8 @@ static void run_write(struct solver *solver, struct state *state, term address)
     bool matters = solver->flow.concerns_locks ||
                    (is_pointer && insn->type &&
                     (is_local || pointer_matters(insn->type) || is_significant(state, value)));
-    if (is_pointer && value->kind != TERM_CONSTANT && !is_in_cleanup_frame(address)) {
-        struct event escape = {.kind = EVENT_ESCAPE,
-                               .purpose = FOR_WRITE,
-                               .subject = value,
-                               .data = address,
-                               .function = solver->function,
-                               .site = insn->site};
-        if (solver->detail < DETAIL_EFFECTS && !is_local && lies_in_guarded_data(value))
-            need_detail(solver, DETAIL_EFFECTS);
-        record_store(solver, state, address, value);
-        judge(solver, state, &escape);
-    }
+    if (is_pointer)
+        store_pointer(solver, state, address, value);
     memory_write(solver, state, address, value, matters);
 }
 
@@ -399,9 +406,10 @@ void run_access(struct solver *solver, struct state *state)
     if (!writes && is_updated(solver, insn))
         touch.purpose = FOR_WRITE;
     judge(solver, state, &touch);
-    if (solver->detail == DETAIL_OUTLINE)
-        return;
-    if (writes)
+    if (solver->detail == DETAIL_OUTLINE) {
+        if (writes && insn->value && insn->type && insn->type->kind == IR_POINTER)
+            store_pointer(solver, state, address, evaluate(state, insn->value));
+    } else if (writes)
         run_write(solver, state, address);
     else if (insn->is_volatile && term_object(address)->kind != TERM_LOCAL)
         bind(solver, state, insn->var, term_var(insn->var, NULL));

@@ -11,8 +11,8 @@
 void need_detail(struct solver *solver, enum detail detail)
 {
     /* The paths may have come apart only because a test was skipped. */
+    solver->function->minds_tests |= solver->has_diverged;
     if (solver->flow.skips_tests && solver->has_diverged) {
-        solver->function->minds_tests = true;
         detail = solver->detail;
     } else if (detail <= solver->detail) {
         return;
@@ -186,8 +186,10 @@ static void watch_pointers(struct solver *solver, term lock)
     /* A store through a pointer to a pointer could be to any field; those to locals are not
      * counted. */
     if ((kind | locks_moved_by(type, NULL)) & solver->flow.moved_locks ||
-        term_object(pointer->left)->kind == TERM_LOCAL)
+        term_object(pointer->left)->kind == TERM_LOCAL) {
+        solver->function->minds_tests = true;
         need_detail(solver, DETAIL_BODY);
+    }
     if (kind & solver->flow.moved_locks & ~solver->watched_locks)
         list_each (routine, solver->function->mentions)
             if (effects_of_function((*routine)->function)->moved_locks & kind)

@@ -328,7 +328,7 @@ void judge(struct solver *solver, struct state *state, struct event *event)
         judge_touch(solver, state, event);
         break;
     case EVENT_ESCAPE:
-        if (solver->detail > DETAIL_OUTLINE || term_function(event->subject))
+        if (solver->detail > DETAIL_OUTLINE || may_be_function(event->subject))
             judge_escape(solver, state, event);
         break;
     case EVENT_CALLBACK:

@@ -130,7 +130,7 @@ static void note_walk(struct var_flow *var, term start)
         var->walks_from = term_object(start);
 }
 
-static void study_edge(struct solver *solver, const struct ir_edge *edge, uint32_t b)
+static OUT_OF_LINE void study_edge(struct solver *solver, const struct ir_edge *edge, uint32_t b)
 {
     list_each (move, edge->moves) {
         struct var_flow *var = &solver->flow.vars[move->var];
@@ -144,10 +144,16 @@ static void study_edge(struct solver *solver, const struct ir_edge *edge, uint32
     }
 }
 
+static bool minds_moves(const struct solver *solver)
+{
+    return solver->body->has_moves &&
+           (solver->detail > DETAIL_OUTLINE || solver->flow.concerns_locks);
+}
+
 static inline void study_moves(struct solver *solver, uint32_t b)
 {
     list_each (edge, solver->body->blocks.at[b].edges)
-        if (edge->moves.count && (solver->detail > DETAIL_OUTLINE || solver->flow.concerns_locks))
+        if (edge->moves.count)
             study_edge(solver, edge, b);
 }
 
@@ -188,6 +194,18 @@ static bool may_choose(const struct solver *solver)
     return alike > 1 && has_lock_within(type_target(result));
 }
 
+/* Twice more through the loops, for what goes round them: forwards, and backwards. */
+static void study_rounds(struct solver *solver)
+{
+    uint32_t count = solver->body->blocks.count;
+    for (uint32_t b = 0; b < count; b++)
+        if (solver->flow.blocks[b].loop)
+            study_moves(solver, b);
+    for (uint32_t b = count; b-- > 0;)
+        if (solver->flow.blocks[b].loop)
+            study_moves(solver, b);
+}
+
 void study_flow(struct solver *solver)
 {
     const struct ir_body *body = solver->body;
@@ -204,20 +222,14 @@ void study_flow(struct solver *solver)
             use_term(solver, block->value, b, USE_RETURNED | flow->chooses * USE_KEY);
         else if (block->value)
             study_test(solver, block->value, b);
-        study_moves(solver, b);
+        if (minds_moves(solver))
+            study_moves(solver, b);
         for (uint32_t i = block->insns.count; i-- > 0;)
             study_insn(solver, &block->insns.at[i], b);
     }
-    if (solver->detail == DETAIL_OUTLINE && !flow->concerns_locks)
-        return;
-    /* Twice more through the loops, for what goes round them: forwards, and backwards. */
-    for (uint32_t b = 0; b < count; b++)
-        if (flow->blocks[b].loop)
-            study_moves(solver, b);
-    for (uint32_t b = count; b-- > 0;)
-        if (flow->blocks[b].loop)
-            study_moves(solver, b);
-    if (body->is_outline)
+    if (minds_moves(solver))
+        study_rounds(solver);
+    if (body->is_outline && flow->concerns_locks)
         restore_calls(solver);
 }
 

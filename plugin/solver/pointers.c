@@ -192,7 +192,7 @@ static bool stays_in_view(term destination)
     return destination->kind == TERM_LOCAL && !contract_of(destination->decl);
 }
 
-static bool may_be_function(term value)
+bool may_be_function(term value)
 {
     struct ir_type *pointee = term_pointee(value);
     return term_function(value) || (pointee && pointee->kind == IR_FUNCTION);

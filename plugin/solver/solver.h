@@ -457,6 +457,7 @@ void own_allocation(struct solver *solver, struct state *state, const struct cal
 void pass_to_unseen(struct solver *solver, struct state *state, const struct call *call,
                     const struct effects *effects);
 
+bool may_be_function(term value);
 /* Whether POINTER is to an object that is not followed, so that it may go anywhere. */
 bool escapes_unnoticed(const struct state *state, term pointer);
 void judge_escape(struct solver *solver, struct state *state, struct event *escape);

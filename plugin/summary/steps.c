@@ -38,7 +38,7 @@ static void add_running(struct step *step, const struct state *state)
 }
 
 /* Adds a step like MODEL at the instruction that is being run. */
-static struct step *add_step(struct solver *solver, const struct step *model)
+static inline struct step *add_step(struct solver *solver, const struct step *model)
 {
     __typeof__(solver->summary->steps) *steps = &solver->summary->steps;
     if (!steps->capacity) {

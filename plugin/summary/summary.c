@@ -60,7 +60,6 @@ static void place_steps(struct solver *solver)
 void finish_summary(struct solver *solver)
 {
 
-    list_keep(&solver->summary->steps);
-
     place_steps(solver);
+    list_keep(&solver->summary->steps);
 }

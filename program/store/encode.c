@@ -77,7 +77,10 @@ void put_file(struct encoder *encoder, const char *file)
 /* The column is doubled, and odd if the file is another than the last. */
 void put_site(struct encoder *encoder, site_id site)
 {
-    struct place place = site ? encoder->unit->locate(site) : (struct place){0};
+    struct located *known = &encoder->located[site % COUNT_OF(encoder->located)];
+    if (known->site != site)
+        *known = (struct located){site, site ? encoder->unit->locate(site) : (struct place){0}};
+    struct place place = known->place;
     bool is_elsewhere = place.file != encoder->last.file;
     put_number(encoder, (uint64_t)place.column * 2 + is_elsewhere);
     if (is_elsewhere)

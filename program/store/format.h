@@ -14,7 +14,7 @@
 
 /* The magic, then three little-endian words: the version, and the records' length and checksum. */
 #define FORMAT_MAGIC "RTYP"
-enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
+enum { WORD_SIZE = 4, VERSION_AT = 4, LENGTH_AT = 8, CHECKSUM_AT = 12 };
 uint32_t checksum_of(uint32_t version, const unsigned char *records, uint32_t length);
 /* Fills in HEADER, for the LENGTH bytes of records that follow it. */
 void seal_summary(unsigned char *header, uint32_t length);
@@ -155,6 +155,10 @@ struct encoder {
     decl_list described;  /* The declarations written so far that have a contract or discipline. */
     bool knows_interface; /* The structs that public functions and variables use are marked. */
     struct place last;
+    struct located {
+        site_id site;
+        struct place place;
+    } located[31]; /* Where a lock was taken is written for each step under it. */
 
     const struct recording *recording; /* Null for a summary. */
     struct numbering terms;            /* Of one body; without a map outside of any. */

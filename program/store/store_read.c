@@ -272,7 +272,7 @@ const char *linker_add(struct linker *linker, struct bytes section)
             at++;
             continue;
         }
-        if (end - at < HEADER_SIZE)
+        if (end - at < STORE_HEADER_SIZE)
             return "its summary is truncated";
         if (memcmp(at, FORMAT_MAGIC, WORD_SIZE) != 0)
             return "its summary is corrupt";
@@ -282,7 +282,7 @@ const char *linker_add(struct linker *linker, struct bytes section)
                 "its summary has format version %u, and this racetype reads up to version %d; %s",
                 version, STORE_VERSION,
                 version > STORE_VERSION ? "use a newer racetype" : "compile it again");
-        const unsigned char *records = at + HEADER_SIZE;
+        const unsigned char *records = at + STORE_HEADER_SIZE;
         if (length > (size_t)(end - records) || length > INT_MAX)
             return "its summary is truncated";
         uint32_t checksum = checksum_of(version, records, length);

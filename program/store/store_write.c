@@ -197,7 +197,7 @@ void seal_summary(unsigned char *header, uint32_t length)
     memcpy(header, FORMAT_MAGIC, WORD_SIZE);
     set_word(header + VERSION_AT, STORE_VERSION);
     set_word(header + LENGTH_AT, length);
-    set_word(header + CHECKSUM_AT, checksum_of(STORE_VERSION, header + HEADER_SIZE, length));
+    set_word(header + CHECKSUM_AT, checksum_of(STORE_VERSION, header + STORE_HEADER_SIZE, length));
 }
 
 struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
@@ -209,16 +209,16 @@ struct encoder start_encoding(struct arena *arena, struct ir_unit *unit,
                               .unit = unit,
                               .rename = rename,
                               .texts.numbers = map_new_by_text(arena)};
-    encoder.bytes.capacity = HEADER_SIZE + USUAL_FUNCTION_SIZE * unit->functions.count;
+    encoder.bytes.capacity = STORE_HEADER_SIZE + USUAL_FUNCTION_SIZE * unit->functions.count;
     encoder.bytes.at = arena_take(arena, encoder.bytes.capacity);
-    while (encoder.bytes.count < HEADER_SIZE)
+    while (encoder.bytes.count < STORE_HEADER_SIZE)
         put_number(&encoder, 0);
     return encoder;
 }
 
 struct bytes finish_encoding(struct encoder *encoder)
 {
-    seal_summary(encoder->bytes.at, encoder->bytes.count - HEADER_SIZE);
+    seal_summary(encoder->bytes.at, encoder->bytes.count - STORE_HEADER_SIZE);
     list_push(encoder->arena, &encoder->bytes, '\0');
     return (struct bytes){encoder->bytes.at, encoder->bytes.count - 1};
 }

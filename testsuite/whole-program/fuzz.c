@@ -49,12 +49,12 @@ static size_t damage(unsigned char *records, size_t size)
 static bool is_accepted(const unsigned char *original, size_t size)
 {
     unsigned char *copy = xmemdup(original, size, size);
-    size_t length = size - HEADER_SIZE;
+    size_t length = size - STORE_HEADER_SIZE;
     for (long changes = 1 + random() % MOST_CHANGES; changes--;)
-        length = damage(copy + HEADER_SIZE, length);
+        length = damage(copy + STORE_HEADER_SIZE, length);
     seal_summary(copy, length);
     struct linker *linker = linker_new(site_at, locate);
-    bool accepted = !linker_add(linker, (struct bytes){copy, HEADER_SIZE + length});
+    bool accepted = !linker_add(linker, (struct bytes){copy, STORE_HEADER_SIZE + length});
     free(copy);
     if (accepted) {
         finding_list findings = {0};
@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     static unsigned char summary[LARGEST];
     FILE *file = argc == 4 ? fopen(argv[3], "rb") : NULL;
     size_t size = file ? fread(summary, 1, sizeof summary, file) : 0;
-    if (size <= HEADER_SIZE)
+    if (size <= STORE_HEADER_SIZE)
         return 2;
     srandom(strtoul(argv[1], NULL, 10));
     long rounds = strtol(argv[2], NULL, 10), accepted = 0;
