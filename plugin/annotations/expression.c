@@ -293,7 +293,7 @@ static struct operand parse_primary(struct parser *parser)
 static struct operand parse_postfix(struct parser *parser)
 {
     struct operand operand = parse_primary(parser);
-    while (operand.term->weight <= TERM_WEIGHT_LIMIT) {
+    while (operand.term->weight <= TERM_WEIGHT_LIMIT && peek(parser)) {
         if (accept(parser, "->")) {
             operand = parse_member(parser, dereference(parser, operand, "->"));
         } else if (accept(parser, ".")) {
@@ -347,7 +347,7 @@ static struct operand parse_unary(struct parser *parser)
     if (parser->nesting == NESTING_LIMIT)
         return fail(parser, "it is nested too deeply");
     parser->nesting++;
-    struct operand operand = parse_prefixed(parser);
+    struct operand operand = ISIDST(peek(parser)) ? parse_postfix(parser) : parse_prefixed(parser);
     parser->nesting--;
     return within_limits(parser, operand);
 }

@@ -143,7 +143,7 @@ class statements
     void add_note(ir_opcode opcode, tree pointer);
     void note_rebind(bool is_after);
     void note_assignment();
-    bool outline_assignment(gassign *assignment);
+    bool outline_access(gassign *assignment);
     bool outline_call(gcall *call);
     bool outline_return(greturn *statement, ir_block *lowered);
 

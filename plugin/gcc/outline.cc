@@ -251,16 +251,19 @@ static bool is_one_value(tree operand)
     return callee && !decl_of(callee)->function->body;
 }
 
-inline bool statements::outline_assignment(gassign *assignment)
+static inline bool can_omit_computation(gassign *assignment)
+{
+    tree_code code = (tree_code)assignment->subcode;
+    tree source = gimple_assign_rhs1(assignment);
+    if (TREE_CODE(source) == ADDR_EXPR)
+        return !annotated_part(source) || is_only_passed_or_tested(gimple_assign_lhs(assignment));
+    return code < LT_EXPR || code > GE_EXPR ||
+           !may_rank_locks(source, gimple_assign_rhs2(assignment));
+}
+
+inline bool statements::outline_access(gassign *assignment)
 {
     tree target = gimple_assign_lhs(assignment), source = gimple_assign_rhs1(assignment);
-    if (!gimple_vuse(assignment)) {
-        tree_code code = (tree_code)assignment->subcode;
-        if (TREE_CODE(source) == ADDR_EXPR)
-            return !annotated_part(source) || is_only_passed_or_tested(target);
-        return code < LT_EXPR || code > GE_EXPR ||
-               !may_rank_locks(source, gimple_assign_rhs2(assignment));
-    }
     if (TREE_CODE(target) == SSA_NAME) {
         tree part = annotated_part(source);
         if (part || may_overlap_annotated(source))
@@ -390,7 +393,9 @@ bool statements::outline_block(basic_block block, ir_block *lowered)
     for (gimple *statement = bb_seq(block); statement; statement = statement->next) {
         enum gimple_code code = gimple_code(statement);
         m_statement = statement;
-        if (code == GIMPLE_ASSIGN   ? !outline_assignment(as_a<gassign *>(statement))
+        if (code == GIMPLE_ASSIGN
+                ? !(gimple_vuse(statement) ? outline_access(as_a<gassign *>(statement))
+                                           : can_omit_computation(as_a<gassign *>(statement)))
             : code == GIMPLE_CALL   ? !outline_call(as_a<gcall *>(statement))
             : code == GIMPLE_RETURN ? !outline_return(as_a<greturn *>(statement), lowered)
                                     : false)

@@ -103,6 +103,28 @@ static bool concerns_threads(const struct effects *effects)
     return false;
 }
 
+/* Whether the worst that the callee could do with the arguments ASKED is what its prototype allows:
+   to write through them during the call. It has no way to hand them back. */
+static bool is_as_if_unseen(const struct solver *solver, const struct ir_insn *call, uint32_t asked)
+{
+    const struct ir_function *callee = direct_callee(call);
+    if (!callee || !callee->body || !callee->omissions.is_quiet ||
+        solver->body->vars.at[call->var].is_pointer ||
+        type_is_record(type_target(callee->decl->type)) ||
+        call->arguments.count > callee->body->params.count)
+        return false;
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        term argument = call->arguments.at[i];
+        struct ir_type *type = callee->body->params.at[i]->type;
+        bool is_plain_struct = type->kind == IR_POINTER && type_is_record(type_target(type));
+        if (asked >> i % 32 & 1 ? !is_plain_struct || type->target_is_const
+                                : argument && type->kind != IR_SCALAR &&
+                                      (!is_plain_struct || argument->traits & HAS_LOCAL))
+            return false;
+    }
+    return true;
+}
+
 static void study_arguments(struct solver *solver, const struct ir_insn *call,
                             struct ir_function *callee)
 {
@@ -137,7 +159,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
     if (callback &&
         (is_in_view || (callee && callee->known && !strchr(callee->known->arguments, 'c'))))
         need_detail(solver, DETAIL_BODY);
-    if (asked || callback)
+    if (callback || (asked && !(solver->body->is_outline && is_as_if_unseen(solver, call, asked))))
         want_callee(solver, callee,
                     (struct question){.params = callback ? UINT32_MAX : asked,
                                       .result = solver->body->vars.at[call->var].is_pointer});

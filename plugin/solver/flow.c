@@ -95,7 +95,8 @@ static void study_call(struct solver *solver, const struct ir_insn *call, uint32
     solver->flow.concerns_locks |= effects->concerns_locks;
     solver->flow.tears_down |= effects->tears_down;
     solver->flow.may_branch_locks |= !is_neutral(effects);
-    for (uint32_t i = 0; i < call->arguments.count; i++) {
+    bool minds_arguments = effects->lock_params || solver->detail > DETAIL_OUTLINE;
+    for (uint32_t i = 0; minds_arguments && i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
         bool is_key = i < 32 && effects->lock_params >> i & 1;
         use_term(solver, argument, block, is_key ? USE_KEY : USE_PLAIN);

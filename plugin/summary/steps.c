@@ -70,10 +70,12 @@ static void fill(const struct solver *solver, const struct state *state, struct 
                         term_function(step->target);
     if (!solver->insn || step->arguments.at != solver->insn->arguments.at)
         list_keep(&step->arguments);
+    struct held_lock *held = step->held.at =
+        arena_take(lasting(), state->holds.count * sizeof *held);
     list_each (hold, state->holds)
         if (!skipped || !term_same(hold->lock, skipped))
-            list_push(lasting(), &step->held,
-                      {hold->lock, hold->mode, hold->site, hold->from_caller});
+            *held++ = (struct held_lock){hold->lock, hold->mode, hold->site, hold->from_caller};
+    step->held.count = held - step->held.at;
     list_keep(&step->released);
     if (state->facts.count || solver->sweeps.count)
         note_conditions(solver, state, step);

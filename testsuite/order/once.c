@@ -32,8 +32,8 @@ void use_shared(void) { pthread_once(&shared, first_way); }
 
 ONCE(hen); ONCE(egg);
 static void lay(void);
-static void hatch(void) { pthread_once(&egg, lay); }
-static void lay(void) { pthread_once(&hen, hatch); } /* { dg-error "'hen' inside its own once-routine 'hatch'" } */
+static void hatch(void) { pthread_once(&egg, lay); } /* { dg-error "'egg' inside its own once-routine 'lay'" } */
+static void lay(void) { pthread_once(&hen, hatch); }
 
 /* A thread that the routine starts only waits its turn, unless the routine joins it. */
 ONCE(started); ONCE(joined);
