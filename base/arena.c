@@ -7,13 +7,46 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_CAPACITY = 4, CHUNK_SIZE = 16 * 1024 };
+enum { FIRST_CAPACITY = 4, CHUNK_SIZE = 32 * 1024, MAPPING_SIZE = 1024 * 1024 };
 
 struct arena lasting_arena;
 
+/* The lasting arena keeps out of the heap, so that the compiler can have its pages back. */
+static struct mapping {
+    struct mapping *previous;
+    size_t size;
+} * mappings;
+
+static void *take_from_new_mapping(size_t size)
+{
+    size_t mapped = sizeof(struct mapping) + size + MAPPING_SIZE;
+    struct mapping *mapping =
+        mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        xmalloc_failed(size);
+    *mapping = (struct mapping){mappings, mapped};
+    mappings = mapping;
+    lasting_arena.next = (char *)(mapping + 1) + size;
+    lasting_arena.room = MAPPING_SIZE;
+    return mapping + 1;
+}
+
+void end_lasting_arena(void)
+{
+    for (struct mapping *each = mappings; each; each = mappings) {
+        mappings = each->previous;
+        munmap(each, each->size);
+    }
+    lasting_arena = (struct arena){0};
+}
+
 void *arena_take_from_new_chunk(struct arena *arena, size_t size)
 {
+    if (arena == lasting())
+        return take_from_new_mapping(size);
+    arena->has_grown = true;
     bool is_large = size > CHUNK_SIZE / 4;
     if (!arena->chunks)
         arena->chunks = objalloc_create();
@@ -44,10 +77,18 @@ void arena_free(struct arena *arena)
 
 void arena_clear(struct arena *arena)
 {
-    objalloc_free_block(arena->chunks, arena->bottom);
-    arena->bottom = objalloc_alloc(arena->chunks, 1);
+    if (arena->has_grown) {
+        objalloc_free_block(arena->chunks, arena->bottom);
+        arena->bottom = objalloc_alloc(arena->chunks, 1);
+    }
+    arena->has_grown = false;
     arena->next = arena->first;
     arena->room = CHUNK_SIZE;
+}
+
+void *arena_calloc(void *arena, size_t count, size_t size)
+{
+    return arena_alloc(arena, count * size);
 }
 
 char *arena_text(struct arena *arena, const char *text, size_t length)

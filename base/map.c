@@ -41,15 +41,10 @@ static int same_bytes(const void *entry, const void *key)
     return memcmp(known->key, key, known->key_size) == 0;
 }
 
-static void *allocate(void *arena, size_t count, size_t size)
-{
-    return arena_alloc(arena, count * size);
-}
-
 static struct map *make_map(struct map model, htab_eq same)
 {
-    model.table =
-        htab_create_alloc_ex(FIRST_SIZE, hash_of_entry, same, NULL, model.arena, allocate, NULL);
+    model.table = htab_create_alloc_ex(FIRST_SIZE, hash_of_entry, same, NULL, model.arena,
+                                       arena_calloc, NULL);
     return arena_copy(model.arena, &model, sizeof model);
 }
 

@@ -20,6 +20,7 @@ struct arena {
     struct objalloc *chunks;
     char *first;  /* The chunk that outlasts arena_clear, */
     void *bottom; /* and the mark above it. */
+    bool has_grown;
 };
 struct arena *arena_new(void);
 void arena_free(struct arena *arena);
@@ -33,6 +34,8 @@ static inline struct arena *lasting(void)
 {
     return &lasting_arena;
 }
+/* Gives it back to the system. After this, nothing of ours may be called. */
+void end_lasting_arena(void);
 
 /* Inline, so that a constant size clears or copies without a call. */
 static inline void *arena_take(struct arena *arena, size_t size)
@@ -47,12 +50,16 @@ static inline void *arena_take(struct arena *arena, size_t size)
 /* Zeroed. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {
-    return __builtin_memset(arena_take(arena, size), 0, size);
+    void *taken = arena_take(arena, size);
+    /* Its pages come fresh from the system, and none is used twice. */
+    return arena == lasting() ? taken : __builtin_memset(taken, 0, size);
 }
 static inline void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
     return size ? __builtin_memcpy(arena_take(arena, size), data, size) : NULL;
 }
+/* As libiberty's tables want it. */
+void *arena_calloc(void *arena, size_t count, size_t size);
 char *arena_text(struct arena *arena, const char *text, size_t length);
 #define NEW(arena, T) ((T *)arena_alloc(arena, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (count)))

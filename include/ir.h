@@ -412,6 +412,12 @@ struct ir_function {
     uint32_t index;
 };
 
+static inline bool is_main(const struct ir_function *function)
+{
+    const char *name = function->decl->name;
+    return function->decl->is_public && *name == 'm' && __builtin_strcmp(name, "main") == 0;
+}
+
 /* A part of the initial value of a global that is an address, or a non-zero part of a lock. */
 struct ir_initializer {
     term address, value;

@@ -28,7 +28,8 @@ static void **find_slot(term parts)
 {
     static htab_t table;
     if (!table)
-        table = htab_create(FIRST_TABLE_SIZE, hash_term, same_parts, NULL);
+        table = htab_create_alloc_ex(FIRST_TABLE_SIZE, hash_term, same_parts, NULL, lasting(),
+                                     arena_calloc, NULL);
     return htab_find_slot_with_hash(table, parts, hash_term(parts), INSERT);
 }
 

@@ -255,8 +255,10 @@ static const struct {
 
 void type_learn_name(struct ir_type *type, const char *name)
 {
+#pragma GCC unroll 32
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (*name == *types[i].name && strcmp(name, types[i].name) == 0)
+        if (name[0] == types[i].name[0] && name[1] == types[i].name[1] &&
+            strcmp(name, types[i].name) == 0)
             type->lock = types[i].kind;
 }
 

@@ -39,6 +39,7 @@ struct uid_set {
 void announce_annotations(const char *plugin);
 void collect_annotations(const char *plugin);
 void finish_annotations();
+void forget_collected();
 void register_attributes(attribute_handler *handler);
 bool is_our_pragma(cpp_reader *reader);
 /* Tells the declaration being parsed from earlier ones, even of the same name, and grows. */
@@ -114,7 +115,12 @@ inline ir_decl *decl_of(tree node)
 term constant_of(tree integer);
 void lower_body(ir_function *routine, bool in_outline);
 /* A call that a sanitizer or -finstrument-functions has added. */
-bool is_instrumentation(gimple *statement);
+bool is_added_call(gimple *statement);
+inline bool is_instrumentation(gimple *statement)
+{
+    return (flag_instrument_function_entry_exit || flag_sanitize) && statement &&
+           is_added_call(statement);
+}
 inline bool is_comparison(gimple *statement)
 {
     return statement && (is_gimple_assign(statement)

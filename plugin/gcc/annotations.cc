@@ -196,6 +196,9 @@ static void read_pragma(cpp_reader *reader, location_t location)
             next_pragma_hook(reader, location);
         return;
     }
+    /* Nothing will point at these tokens, and giving each a location is half the cost of reading
+     * it. */
+    cpp_force_token_locations(reader, BUILTINS_LOCATION);
     cpp_get_token(reader);
     const cpp_token *quoted = cpp_get_token(reader);
     const char *name = "", *text = "";
@@ -204,6 +207,7 @@ static void read_pragma(cpp_reader *reader, location_t location)
             arena_text(lasting(), (const char *)quoted->val.str.text + 1, quoted->val.str.len - 2);
         text = rest_of_pragma(reader);
     }
+    cpp_stop_forcing_token_locations(reader);
     annotation_kind kind;
     bool is_annotation = find_annotation_kind(name, &kind);
     is_near_annotation = true;
@@ -390,6 +394,13 @@ static void mark_roots(void *)
 /* Unlike PLUGIN_GGC_MARKING, a table of roots is heeded when we have stopped listening. */
 static const ggc_root_tab roots[] = {{&constants, 1, sizeof(tree), mark_roots, nullptr},
                                      LAST_GGC_ROOT_TAB};
+
+void forget_collected()
+{
+    annotated.release();
+    variables.release();
+    last_annotated_field = constants = NULL_TREE;
+}
 
 static tree as_chain(const vec<tree> &trees)
 {

@@ -93,6 +93,16 @@ static tree names_of(tree params)
     return names;
 }
 
+/* Whether TEXT is the name of the one variable that is VISIBLE, as most annotations are. */
+static bool is_just_global(const char *text, tree visible, tree params)
+{
+    tree name = visible && VAR_P(TREE_VALUE(visible)) ? DECL_NAME(TREE_VALUE(visible)) : NULL_TREE;
+    for (; name && params; params = DECL_CHAIN(params))
+        if (DECL_NAME(params) == name)
+            return false;
+    return name && id_equal(name, text);
+}
+
 static void add_attribute(tree *attributes, tree name, tree argument)
 {
     *attributes = tree_cons(name, build_tree_list(NULL_TREE, argument), *attributes);
@@ -105,8 +115,9 @@ void attach_annotation(tree node, const written_annotation &annotation, tree par
         {annotation.location, DECL_P(node) ? current_declaration() : 0, annotation.kind, -1},
         annotation.text);
     if (DECL_P(node) && *annotation.text) {
-        TREE_VEC_ELT(slots, PARAM_NAMES) = params ? names_of(params) : NULL_TREE;
-        TREE_VEC_ELT(slots, VISIBLE) = look_up_words(annotation.text);
+        tree visible = TREE_VEC_ELT(slots, VISIBLE) = look_up_words(annotation.text);
+        if (params && !is_just_global(annotation.text, visible, params))
+            TREE_VEC_ELT(slots, PARAM_NAMES) = names_of(params);
     }
     add_attribute(DECL_P(node) ? &DECL_ATTRIBUTES(node) : &TYPE_ATTRIBUTES(node),
                   get_identifier(annotation_forms[annotation.kind].attribute), slots);

@@ -138,7 +138,8 @@ static bool is_read_anew(term place, tree type)
         points_at_code_or_lock(type))
         return false;
     return (place->traits & HAS_LOCAL && term_object(place)->kind == TERM_LOCAL) ||
-           (place->traits & HAS_VAR && !has_lock_within(type_of(TREE_TYPE(type))));
+           (place->traits & HAS_VAR &&
+            (place->kind != TERM_FIELD || !has_lock_within(type_of(TREE_TYPE(type)))));
 }
 
 term operands::compute_assignment(gassign *assignment)

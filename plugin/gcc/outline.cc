@@ -304,7 +304,7 @@ inline notability notability_of(tree passed, tree formal)
     if (TREE_CODE(passed) == INTEGER_CST)
         return PLAIN;
     if (TREE_CODE(TREE_TYPE(TREE_TYPE(passed))) == FUNCTION_TYPE)
-        return HIDDEN;
+        return is_one_value(passed) ? NOTABLE : HIDDEN;
     bool is_taken_as_struct =
         formal && POINTER_TYPE_P(formal) && RECORD_OR_UNION_TYPE_P(TREE_TYPE(formal));
     return !is_taken_as_struct && lies_in_annotated_struct(passed) ? NOTABLE : PLAIN;

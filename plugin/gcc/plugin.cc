@@ -68,6 +68,8 @@ class check_pass : public simple_ipa_opt_pass
         report_findings(findings, options);
         if (release_unused())
             symtab->remove_unreachable_nodes(nullptr);
+        forget_collected();
+        end_lasting_arena();
         return displaced ? displaced->execute(nullptr) : 0;
     }
 };

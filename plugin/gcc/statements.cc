@@ -190,10 +190,9 @@ term statements::argument(tree operand)
     return read && read->address->kind == TERM_LOCAL ? read->address : nullptr;
 }
 
-bool is_instrumentation(gimple *statement)
+bool is_added_call(gimple *statement)
 {
-    if (!(flag_instrument_function_entry_exit || flag_sanitize) || !statement ||
-        !is_gimple_call(statement))
+    if (!is_gimple_call(statement))
         return false;
     tree callee = gimple_call_fndecl(statement);
     if (!callee || !fndecl_built_in_p(callee, BUILT_IN_NORMAL))

@@ -9,10 +9,10 @@ static OUT_OF_LINE void grow(translation_table *table, unsigned uid)
 {
     enum { FEWEST = 1 << 16 };
     uint32_t count = MAX(2 * uid, (unsigned)FEWEST);
-    void **larger = XCNEWVEC(void *, count);
+    void **larger = NEW_ARRAY(lasting(), void *, count);
     if (table->at)
         memcpy(larger, table->at, table->count * sizeof *larger);
-    free(table->at);
+
     *table = {larger, count, count};
 }
 

@@ -130,7 +130,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
 {
     struct var_flow *result = &solver->flow.vars[call->var];
     struct ir_function *callback = NULL;
-    bool is_in_view = callee && callee->body, passes_guarded = false;
+    bool is_in_view = callee && callee->body, passes_guarded = false, passes_code = false;
     uint32_t asked = 0;
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
@@ -147,16 +147,17 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
         if (passed && is_in_view)
             want_callee(solver, passed, (struct question){.params = UINT32_MAX});
         callback = passed ? passed : callback;
+        passes_code |= may_be_function(argument);
         if (is_guarded || (is_in_view ? is_passed_as_bytes(argument, callee, i)
                                       : callee && callee->known && solver->body->is_outline))
             asked |= i < 32 ? UINT32_C(1) << i : UINT32_MAX;
     }
     solver->flow.concerns_locks |= passes_guarded;
-    result->passes_guarded |= asked || callback;
+    result->passes_guarded |= asked || passes_code;
     if (callback && callee && callee->known &&
         (passes_guarded || !strchr(callee->known->arguments, 'c')))
         want_callee(solver, callback, EVERY_QUESTION);
-    if (callback &&
+    if (passes_code &&
         (is_in_view || (callee && callee->known && !strchr(callee->known->arguments, 'c'))))
         need_detail(solver, DETAIL_BODY);
     if (callback || (asked && !(solver->body->is_outline && is_as_if_unseen(solver, call, asked))))
@@ -171,7 +172,6 @@ void study_detail(struct solver *solver, const struct ir_insn *call, const struc
     const struct known_function *known = callee ? callee->known : NULL;
     if (call->passes_notable || !solver->body->is_outline)
         study_arguments(solver, call, callee);
-    solver->flow.moved_locks |= effects->moved_locks;
     if (solver->flow.vars[call->var].is_key)
         want_callee(solver, callee, (struct question){.result = true});
     if (callee && callee->omissions.is_quiet)

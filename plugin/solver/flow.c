@@ -37,6 +37,7 @@ void study_blocks(struct solver *solver)
         position += body->blocks.at[b].insns.count + 1;
         list_each (edge, body->blocks.at[b].edges) {
             blocks[edge->target].predecessors++;
+            solver->flow.has_forks |= edge->target != b + 1;
             if (edge->target <= b) {
                 blocks[edge->target].loop_end = b;
                 has_loop = true;
@@ -92,6 +93,11 @@ static bool does_arithmetic(const struct solver *solver, term value)
 static void study_call(struct solver *solver, const struct ir_insn *call, uint32_t block)
 {
     const struct effects *effects = effects_of_callee(call->address, call->type);
+    const struct ir_function *callee = direct_callee(call);
+    solver->flow.moved_locks |= effects->moved_locks;
+    if (solver->body->is_outline && callee && callee->omissions.is_quiet && !call->passes_notable &&
+        !solver->flow.vars[call->var].is_key)
+        return;
     solver->flow.concerns_locks |= effects->concerns_locks;
     solver->flow.tears_down |= effects->tears_down;
     solver->flow.may_branch_locks |= !is_neutral(effects);
@@ -109,7 +115,10 @@ static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32
     unsigned use = USE_PLAIN;
     if (insn->opcode == IR_CALL) {
         study_call(solver, insn, block);
-    } else if (insn->opcode == IR_SELECT) {
+        use_term(solver, insn->address, block, USE_PLAIN);
+        return;
+    }
+    if (insn->opcode == IR_SELECT) {
         use = uses_of(&solver->flow.vars[insn->var]);
         list_each (argument, insn->arguments)
             use_term(solver, *argument, block, use);

@@ -365,6 +365,14 @@ static bool merge(struct solver *solver, struct state *into, struct state *from,
     return merger.changed;
 }
 
+/* Nothing has happened on either path since they parted, as is usual in an outline. */
+static bool is_copy_of(const struct state *a, const struct state *b)
+{
+    return state_shares_lists(a, b) && a->doubt == b->doubt &&
+           a->forgot_locals >= b->forgot_locals && a->may_have_spawned >= b->may_have_spawned &&
+           a->has_synchronized >= b->has_synchronized;
+}
+
 /* What tells STATE from OTHER, which has other locks, must outlast calls and other threads. */
 static void mark_decisive(struct solver *solver, struct state *state, const struct state *other)
 {
@@ -404,6 +412,8 @@ bool join(struct solver *solver, state_list *states, struct state *state, uint32
             continue;
         alike = *each;
         alike_count++;
+        if (is_copy_of(alike, state))
+            return false;
         if (!knows_more(solver, alike, state, block) && !knows_more(solver, state, alike, block))
             return merge(solver, alike, state, block);
     }

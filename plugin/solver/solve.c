@@ -5,8 +5,6 @@
    Either is repeated if it discovers a loop that sweeps over locks. */
 #include "../typing/typing.h"
 
-#include <string.h>
-
 enum { MOST_RERUNS = 6, FUEL = 3000000, FUEL_PER_INSN = 64, LONG_BLOCK = 128 };
 /* Copying more into every caller would cost the depth of the calls times the number of locks. */
 enum { MOST_TAKES = 128 };
@@ -45,9 +43,13 @@ static void branch(struct solver *solver, struct state *state, const struct ir_b
     for (uint32_t i = 0; i < block->edges.count; i++) {
         const struct ir_edge *edge = &block->edges.at[i];
         struct state *taken = i + 1 < block->edges.count ? state_copy(solver->arena, state) : state;
+        solver->fuel--;
+        if (!value) {
+            follow(solver, taken, edge);
+            continue;
+        }
         struct state *room[4];
         state_list ways = LIST_IN(room);
-        solver->fuel--;
         solver->origin = (struct fact){
             .site = edge->is_default || block->edges.count != 2 || edge->when.low || edge->when.high
                         ? 0
@@ -55,17 +57,17 @@ static void branch(struct solver *solver, struct state *state, const struct ir_b
             .test = value,
             .test_held = edge->when.outside,
             .retested_until = solver->flow.blocks[solver->block].retested_until};
-        if (value && !edge->is_default)
+        if (!edge->is_default)
             learn_each_way(solver, taken, value, edge->when, &ways);
-        else if (!value || learn_default(solver, taken, block, value))
+        else if (learn_default(solver, taken, block, value))
             follow(solver, taken, edge);
         list_each (way, ways) {
             if ((*way)->failure)
                 notice_failure(solver, *way, value, edge->when);
             follow(solver, *way, edge);
         }
+        solver->origin = (struct fact){0};
     }
-    solver->origin = (struct fact){0};
 }
 
 static void run_select(struct solver *solver, struct state *state, state_list *after)
@@ -274,9 +276,9 @@ static bool may_infer(const struct ir_function *function, const struct check_opt
 {
     const struct ir_decl *decl = function->decl;
     bool has_unseen_callers =
-        function->runs_unseen || (decl->is_public && !function->is_inline_only &&
-                                  (!options->whole_program || function->has_unseen_callers ||
-                                   strcmp(decl->name, "main") == 0));
+        function->runs_unseen ||
+        (decl->is_public && !function->is_inline_only &&
+         (!options->whole_program || function->has_unseen_callers || is_main(function)));
     return !has_unseen_callers && !contract_is_complete(decl->contract) &&
            !(decl->contract && decl->contract->no_analysis);
 }
@@ -296,7 +298,7 @@ void solve_function(struct ir_function *function, const struct check_options *op
                       : function->solved_in,
         .shortfall = shortfall,
         .infers = may_infer(function, options),
-        .is_main = function->decl->is_public && strcmp(function->decl->name, "main") == 0,
+        .is_main = is_main(function),
         .is_muted = (contract && contract->no_analysis) ||
                     (function->known && function->known->role != KNOWN_PLAIN),
     };

@@ -48,7 +48,7 @@ struct flow {
     uint64_t moved_locks; /* As in ir_body, here or in a callee. */
     bool concerns_locks, tears_down;
     bool chooses; /* It may return either of two objects with locks that it is given. */
-    bool skips_tests;
+    bool has_forks, skips_tests;
     bool may_branch_locks; /* Paths may differ in their locks, or in what they know. */
 };
 

@@ -21,6 +21,15 @@ struct state *state_copy(struct arena *arena, struct state *state)
     return arena_copy(arena, state, sizeof *state);
 }
 
+bool state_shares_lists(const struct state *a, const struct state *b)
+{
+#define COMPARE(list)                                                                              \
+    if (a->list.count != b->list.count || (a->list.count && a->list.at != b->list.at))             \
+    return false
+    EACH_LIST(COMPARE);
+    return true;
+}
+
 struct state *state_keep(const struct state *state)
 {
     struct state *kept = arena_copy(lasting(), state, sizeof *state);

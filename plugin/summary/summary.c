@@ -47,7 +47,8 @@ static struct bypass *find_bypasses(struct solver *solver)
 
 static void place_steps(struct solver *solver)
 {
-    if (solver->body->blocks.count < 3 || solver->summary->steps.count < 2)
+    if (solver->body->blocks.count < 3 || !solver->flow.has_forks ||
+        solver->summary->steps.count < 2)
         return;
     const struct bypass *bypasses = find_bypasses(solver);
     list_each (step, solver->summary->steps) {

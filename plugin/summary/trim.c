@@ -3,8 +3,6 @@
    call of one that does nothing of interest goes, and so does an argument that it ignores. */
 #include "../solver/solver.h"
 
-#include <string.h>
-
 enum { MOST_PARAMS = 32, FEW_STEPS = 6 };
 
 static bool is_function_or_lock(struct ir_type *type)
@@ -149,10 +147,12 @@ static bool repeats(struct step *earlier, const struct step *step)
 /* Only there does it matter much in what order calls are made. */
 static bool manages_threads(const struct ir_function *function)
 {
+    if (function->summary->steps.count <= FEW_STEPS || is_main(function))
+        return true;
     list_each (step, function->summary->steps)
         if (step->running.count || step->kind == STEP_JOIN)
             return true;
-    return function->summary->steps.count <= FEW_STEPS || strcmp(function->decl->name, "main") == 0;
+    return false;
 }
 
 static uint32_t params_of_step(const struct step *step)
@@ -162,6 +162,8 @@ static uint32_t params_of_step(const struct step *step)
         params |= term_params(*argument);
     list_each (held, step->held)
         params |= term_params(held->lock);
+    if (!(step->released.count | step->orderings.count | step->preconditions.count))
+        return params;
     list_each (lock, step->released)
         params |= term_params(*lock);
     list_each (known, step->orderings)
@@ -177,7 +179,7 @@ static bool only_calls_out(const struct step *step)
     if (!callee || (callee->body && (!callee->summary || !callee->summary->only_calls_out)))
         return false;
     list_each (argument, step->arguments)
-        if (term_function(*argument))
+        if (*argument && (*argument)->traits & HAS_GLOBAL && term_function(*argument))
             return false;
     return true;
 }
@@ -185,7 +187,7 @@ static bool only_calls_out(const struct step *step)
 static void note_uses(struct ir_function *function)
 {
     struct routine_summary *summary = function->summary;
-    bool calls_out = strcmp(function->decl->name, "main") != 0;
+    bool calls_out = !is_main(function);
     list_each (step, summary->steps) {
         summary->used_params |= params_of_step(step);
         calls_out = calls_out && only_calls_out(step);
@@ -222,8 +224,8 @@ void trim_summary(struct arena *scratch, struct ir_function *function)
         kept++;
     }
     summary->steps.count = kept - summary->steps.at;
-    list_each (step, summary->steps)
-        if (!keeps_order && (step->bypassed_from || step->is_repeated)) {
+    for (struct step *step = summary->steps.at; !keeps_order && step < kept; step++)
+        if (step->bypassed_from || step->is_repeated) {
             step->bypassed_from = step->position - 1;
             step->bypassed_to = step->position + 1;
         }

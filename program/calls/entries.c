@@ -5,8 +5,6 @@
    outside: by the C library, say. */
 #include "calls.h"
 
-#include <string.h>
-
 enum exposure { CALLED = 1, CALLED_BY_ADDRESS = 2, STORED = 4, HANDED_OUT = 8 };
 
 /* EXPOSURES are by unspecialised routine. */
@@ -29,11 +27,6 @@ static void survey_step(unsigned *exposures, const struct routine *routine, cons
         expose(exposures, term_function(routine_bind(routine, *argument)),
                callee ? HANDED_OUT : STORED);
     }
-}
-
-static bool is_main(const struct ir_function *function)
-{
-    return function->decl->is_public && strcmp(function->decl->name, "main") == 0;
 }
 
 static enum entry entry_of(const struct ir_function *function, unsigned exposure, bool has_main)

@@ -53,18 +53,28 @@ static int64_t get_size(struct decoder *decoder)
 }
 
 /* Equal texts are one pointer. */
-static const char *get_spelt_text(struct decoder *decoder)
+/* It starts with so much of MODEL. */
+static const char *get_spelt_text(struct decoder *decoder, const char *model, size_t alike)
 {
     size_t length = get_count(decoder);
     expect(decoder, length <= (size_t)(decoder->end - decoder->at));
-    const char *spelt = arena_text(decoder->scratch, (const char *)decoder->at, length);
+    char *spelt = arena_alloc(decoder->scratch, alike + length + 1);
+    memcpy(mempcpy(spelt, model, alike), decoder->at, length);
     char *text = map_get(decoder->linker->texts, spelt);
     if (!text) {
-        text = arena_text(lasting(), spelt, length);
+        text = arena_text(lasting(), spelt, alike + length);
         *map_slot(decoder->linker->texts, text) = text;
     }
     decoder->at += length;
     return text;
+}
+
+static const char *get_name(struct decoder *decoder, const char **last)
+{
+
+    const char *model = *last ? *last : "";
+    return *last =
+               get_spelt_text(decoder, model, get_below(decoder, strnlen(model, LAST_DIGITS) + 1));
 }
 
 const char *get_text(struct decoder *decoder)
@@ -72,7 +82,7 @@ const char *get_text(struct decoder *decoder)
     uint32_t reference = get_below(decoder, FIRST_NUMBER + decoder->texts.count);
     if (reference != REFERENCE_NEW)
         return reference ? decoder->texts.at[reference - FIRST_NUMBER] : NULL;
-    list_push(decoder->scratch, &decoder->texts, get_spelt_text(decoder));
+    list_push(decoder->scratch, &decoder->texts, get_spelt_text(decoder, "", 0));
     return decoder->texts.at[decoder->texts.count - 1];
 }
 
@@ -244,7 +254,8 @@ static struct ir_decl *define_decl(struct decoder *decoder)
     struct ir_decl read = {.kind = is_short ? IR_ROUTINE : kind};
     uint64_t flags = is_short ? kind - SHORT_ROUTINE : get_number(decoder);
     merge_flags(DECL_FLAGS, &read, flags);
-    read.name = is_short ? get_spelt_text(decoder) : get_text(decoder);
+    read.name =
+        is_short ? get_name(decoder, &decoder->last_names[read.is_defined]) : get_text(decoder);
     read.type = read.kind == IR_ROUTINE ? &any_function : get_type(decoder);
     expect(decoder, read.type && (read.name || read.kind != IR_ROUTINE));
     if (read.kind == IR_FIELD || read.kind == IR_LOCK_PARAM) {

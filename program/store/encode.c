@@ -64,6 +64,16 @@ static void put_text_as(struct encoder *encoder, const char *text,
     *slot = (void *)(FIRST_NUMBER + encoder->texts.count++);
 }
 
+static void put_name(struct encoder *encoder, const char *name, const char **last)
+{
+    size_t alike = 0;
+    while (*last && alike < LAST_DIGITS && name[alike] && name[alike] == (*last)[alike])
+        alike++;
+    put_number(encoder, alike);
+    spell_text(encoder, name + alike);
+    *last = name;
+}
+
 void put_text(struct encoder *encoder, const char *text)
 {
     put_text_as(encoder, text, NULL);
@@ -191,7 +201,7 @@ static OUT_OF_LINE void define_decl(struct encoder *encoder, struct ir_decl *dec
     }
     if (decl->kind == IR_ROUTINE) {
         put_flags_after(encoder, SHORT_ROUTINE, DECL_FLAGS, &stored);
-        spell_text(encoder, decl->name);
+        put_name(encoder, decl->name, &encoder->last_names[stored.is_defined]);
     } else {
         put_number(encoder, decl->kind);
         put_flags(encoder, DECL_FLAGS, &stored);

@@ -43,6 +43,7 @@ enum record {
     RECORD_VARIABLES,
     RECORD_TYPE,
     RECORD_FINDING,
+    RECORD_PLAIN_FUNCTION, /* With no flags, settings or merges. */
     RECORD_COUNT
 };
 
@@ -115,8 +116,9 @@ enum { RANGE_OUTSIDE = 1, RANGE_HAS_LOW = 2, RANGE_HAS_HIGH = 4 };
 
 /* Short forms of what is commonest. A call by name is SHORT_CALL plus its parts, in place of its
    kind and mode, and has a declaration for its target. A function is SHORT_ROUTINE plus its flags,
-   in place of its kind, and then its name is spelt out. Outside recordings, the term SHORT_LEAF +
-   2N is parameter N, and the next is the constant N. */
+   in place of its kind; then come how much of its name is like the last such function's, and the
+   rest. Outside recordings, the term SHORT_LEAF + 2N is parameter N, and the next is the constant
+   N. */
 enum {
     SHORT_CALL = (STEP_WRITE + 1) * (MODE_EITHER + 1),
     SHORT_ROUTINE = IR_LOCK_PARAM + 1,
@@ -151,6 +153,7 @@ struct encoder {
     LIST(unsigned char) bytes;
     uint32_t run;
     struct numbering texts;
+    const char *last_names[2]; /* Of functions: one that is declared, and one that is defined. */
     uint32_t type_count, decl_count;
     decl_list described;  /* The declarations written so far that have a contract or discipline. */
     bool knows_interface; /* The structs that public functions and variables use are marked. */
@@ -221,6 +224,7 @@ struct decoder {
     const unsigned char *at, *end;
     jmp_buf failure;
     LIST(const char *) texts;
+    const char *last_names[2];
     LIST(struct ir_type *) types;
     decl_list decls;
     struct map *declarations; /* This file's, by routine. */

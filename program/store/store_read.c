@@ -126,11 +126,11 @@ static void get_settings(struct decoder *decoder, struct ir_function *function)
     }
 }
 
-static void get_function(struct decoder *decoder)
+static struct ir_function *get_steps(struct decoder *decoder, bool has_flags)
 {
     struct ir_function *function = get_decl(decoder)->function;
     expect(decoder, function && !function->summary && !function->body);
-    merge_flags(FUNCTION_FLAGS, function, get_number(decoder));
+    merge_flags(FUNCTION_FLAGS, function, has_flags ? get_number(decoder) : 0);
     struct routine_summary *summary = function->summary = NEW(lasting(), struct routine_summary);
     const struct step *previous = &(struct step){0};
     get_list(decoder, &summary->steps);
@@ -138,6 +138,19 @@ static void get_function(struct decoder *decoder)
         get_step(decoder, step, previous);
         previous = step;
     }
+    list_push(lasting(), &decoder->linker->unit.functions, function);
+    return function;
+}
+
+static void get_plain_function(struct decoder *decoder)
+{
+    get_steps(decoder, false);
+}
+
+static void get_function(struct decoder *decoder)
+{
+    struct ir_function *function = get_steps(decoder, true);
+    struct routine_summary *summary = function->summary;
     get_settings(decoder, function);
     get_list(decoder, &summary->merges);
     list_each (merge, summary->merges) {
@@ -145,7 +158,6 @@ static void get_function(struct decoder *decoder)
         merge->block = get_word(decoder);
         merge->values = get_terms(decoder, get_term);
     }
-    list_push(lasting(), &decoder->linker->unit.functions, function);
 }
 
 /* The unit has the definition's contract; a mere declaration's is kept to compare with it. */
@@ -224,6 +236,7 @@ static bool get_records(struct decoder *decoder)
 {
     static void (*const readers[RECORD_COUNT])(struct decoder *) = {
         [RECORD_FUNCTION] = get_function,
+        [RECORD_PLAIN_FUNCTION] = get_plain_function,
         [RECORD_CONTRACT] = get_contract_record,
         [RECORD_DISCIPLINE] = get_discipline_record,
         [RECORD_INITIALIZER] = get_initializer,

@@ -116,15 +116,20 @@ static void put_settings(struct encoder *encoder, const struct ir_function *func
 static void put_function(struct encoder *encoder, const struct ir_function *function)
 {
     const struct routine_summary *summary = function->summary;
-    put_number(encoder, RECORD_FUNCTION);
+    bool is_plain = !function->is_address_taken && !function->runs_unseen &&
+                    !function->settings.count && !summary->merges.count;
+    put_number(encoder, is_plain ? RECORD_PLAIN_FUNCTION : RECORD_FUNCTION);
     put_decl(encoder, function->decl);
-    put_flags(encoder, FUNCTION_FLAGS, function);
+    if (!is_plain)
+        put_flags(encoder, FUNCTION_FLAGS, function);
     put_number(encoder, summary->steps.count);
     const struct step *previous = &(struct step){0};
     list_each (step, summary->steps) {
         put_step(encoder, step, previous);
         previous = step;
     }
+    if (is_plain)
+        return;
     put_settings(encoder, function);
     put_number(encoder, summary->merges.count);
     list_each (merge, summary->merges) {
