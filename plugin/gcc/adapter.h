@@ -50,6 +50,9 @@ tree annotated_constants();
 const vec<tree> &file_scope_variables();
 bool has_annotations_to_check(tree function);
 
+/* listening.cc */
+void want_events(bool is_wanted);
+
 /* attributes.cc: the form in which they are kept. */
 struct written_annotation {
     annotation_kind kind;
@@ -74,6 +77,7 @@ void annotate_type(tree type, const written_annotation &annotation);
 void announce_type_annotation(const written_annotation &annotation);
 void withdraw_type_annotation(annotation_kind kind);
 void attach_type_annotations();
+bool is_type_annotation_waiting();
 
 /* marks.cc: where RT_UNCHECKED and RT_REBIND stand. */
 enum mark_kind { MARK_UNCHECKED, MARK_REBIND };
@@ -134,7 +138,7 @@ void prepare_outlines();
 void lower_unit(ir_unit *unit, bool outlines);
 
 /* unused.cc */
-void keep_if_unused(tree function, bool is_in_main_file);
+
 void anchor_unused();
 bool is_anchor(const symtab_node *node);
 /* True if something may have been kept only for us. */
@@ -144,10 +148,10 @@ bool release_unused();
 void emit_summary(ir_unit *unit);
 void emit_recording(ir_unit *unit, bool strict);
 
-/* pch.cc, and what it asks of annotations.cc, marks.cc and unused.cc. */
+/* pch.cc, and what it asks of annotations.cc and marks.cc. */
 void support_precompiled_headers();
-tree save_collected(), save_marks(), save_kept();
-void restore_collected(tree saved), restore_marks(tree saved), restore_kept(tree saved);
+tree save_collected(), save_marks();
+void restore_collected(tree saved), restore_marks(tree saved);
 
 /* other_languages.cc */
 void drop_annotations(const char *plugin, bool quietly);

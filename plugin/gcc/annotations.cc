@@ -2,7 +2,11 @@
 
    Attributes come to a handler. Pragmas are left unregistered, so that the parser never sees them,
    and come to libcpp's hook for unknown ones; in C that is just before the declaration they belong
-   to is finished, and they wait for it here. */
+   to is finished, and they wait for it here.
+
+   Few declarations have one, so GCC's events are wanted only from an annotation to the end of its
+   declaration. The parameters that it may name come before it, and are seen through a target hook.
+ */
 #include "adapter.h"
 
 struct waiting_pragma {
@@ -18,9 +22,10 @@ static vec<tree> annotated, variables;
 static tree last_annotated_field, constants;
 static location_t last_declaration_end;
 static bool attribute_was_seen, param_is_annotated;
-static bool is_near_annotation; /* False only if none of the above concerns the next declaration. */
-static bool is_in_main_file;    /* Of the function that is being defined. */
+static bool is_amid_annotation; /* From one to the end of its declaration. */
+static bool params_are_stale;   /* RECENT_PARAMS are those of a declaration that has ended. */
 static attribute_spec attribute_specs[AN_COUNT];
+static void (*next_decl_hook)(tree, tree *);
 static void (*next_pragma_hook)(cpp_reader *, location_t);
 static int (*next_has_attribute_hook)(cpp_reader *, bool);
 
@@ -42,6 +47,53 @@ tree annotated_constants()
 const vec<tree> &file_scope_variables()
 {
     return variables;
+}
+
+static void forget_stale_params()
+{
+    if (params_are_stale)
+        recent_params.count = 0;
+    params_are_stale = false;
+}
+
+static void begin_annotation()
+{
+    is_amid_annotation = true;
+    want_events(true);
+}
+
+static OUT_OF_LINE void see_with_care(tree decl, tree *attributes)
+{
+    if (TREE_CODE(decl) == PARM_DECL)
+        list_push(lasting(), &recent_params, decl);
+    else
+        want_events(true);
+    next_decl_hook(decl, attributes);
+}
+
+static_assert(FUNCTION_DECL < FIELD_DECL && FIELD_DECL < VAR_DECL && VAR_DECL < PARM_DECL &&
+                  PARM_DECL < TYPE_DECL,
+              "what C declares is one range of codes");
+
+/* GCC calls this for every type and declarator of every header, just before it applies attributes.
+ */
+static void see_declarator(tree decl, tree *attributes)
+{
+    tree_code code = TREE_CODE(decl);
+    if (code < FUNCTION_DECL || code > TYPE_DECL)
+        return next_decl_hook(decl, attributes);
+    if (code == PARM_DECL) {
+        forget_stale_params();
+        if (recent_params.count == recent_params.capacity)
+            return see_with_care(decl, attributes);
+        recent_params.at[recent_params.count++] = decl;
+    } else if (!is_amid_annotation) {
+        forget_stale_params();
+        params_are_stale = true;
+    }
+    if (code == VAR_DECL && !current_function_decl)
+        return see_with_care(decl, attributes);
+    next_decl_hook(decl, attributes);
 }
 
 static tree signature_of(tree type)
@@ -86,7 +138,8 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int flags, b
     written_annotation annotation = {AN_COUNT, "",
                                      DECL_P(*node) ? DECL_SOURCE_LOCATION(*node) : input_location};
     find_annotation_kind(IDENTIFIER_POINTER(name), &annotation.kind);
-    *no_add = is_near_annotation = true;
+    *no_add = true;
+    begin_annotation();
     withdraw_type_annotation(annotation.kind);
     /* The `copy` attribute brings back what we stored. */
     if (arguments && TREE_CODE(TREE_VALUE(arguments)) == TREE_VEC)
@@ -210,7 +263,10 @@ static void read_pragma(cpp_reader *reader, location_t location)
     cpp_stop_forcing_token_locations(reader);
     annotation_kind kind;
     bool is_annotation = find_annotation_kind(name, &kind);
-    is_near_annotation = true;
+    if (is_annotation) {
+        forget_stale_params();
+        begin_annotation();
+    }
     if (is_annotation && annotation_forms[kind].subjects == ON_TYPE)
         announce_type_annotation({kind, text, macro_behind(location)});
     else if (is_annotation)
@@ -237,7 +293,6 @@ static void finish_param(tree param)
         }
     param_is_annotated |= attribute_was_seen;
     attribute_was_seen = false;
-    list_push(lasting(), &recent_params, param);
 }
 
 /* A pragma before a declaration also comes before its first parameter; but by then the lexer had
@@ -277,8 +332,16 @@ static void finish_field(tree field, bool is_annotated)
         last_annotated_field = field;
 }
 
-static OUT_OF_LINE void finish_closely(tree decl)
+static void end_declaration()
 {
+    attribute_was_seen = is_amid_annotation = false;
+    last_declaration_end = line_table->highest_location;
+    want_events(current_function_decl || last_annotated_field || is_type_annotation_waiting());
+}
+
+static void finish_decl_event(void *event, void *)
+{
+    tree decl = (tree)event;
     if (decl == error_mark_node || !DECL_P(decl) || !TREE_TYPE(decl) ||
         TREE_TYPE(decl) == error_mark_node)
         return;
@@ -303,46 +366,20 @@ static OUT_OF_LINE void finish_closely(tree decl)
         last_annotated_field = NULL_TREE;
     if (VAR_P(decl) && !current_function_decl)
         variables.safe_push(decl);
-    attribute_was_seen = false;
-    last_declaration_end = line_table->highest_location;
     /* A field's attributes are yet to come, and may name its parameters. */
-    tree params = TREE_CODE(decl) == FIELD_DECL ? params_of(decl) : NULL_TREE;
-    recent_params.count = 0;
-    if (params)
-        list_push(lasting(), &recent_params, params);
-    is_near_annotation = last_annotated_field;
-}
-
-/* This is called for every declaration of every header, and most are nothing to us. */
-static void finish_decl_event(void *event, void *)
-{
-    tree decl = (tree)event;
-    tree_code code = TREE_CODE(decl);
-    if (is_near_annotation)
-        return finish_closely(decl);
-    if (code == PARM_DECL && recent_params.count < recent_params.capacity) {
-        recent_params.at[recent_params.count++] = decl;
-    } else if (code == FIELD_DECL ? recent_params.count
-               : code == VAR_DECL ? !current_function_decl
-                                  : code == PARM_DECL) {
-        finish_closely(decl);
-    } else {
-        last_declaration_end = line_table->highest_location;
-        recent_params.count = 0;
-    }
+    params_are_stale |= TREE_CODE(decl) != FIELD_DECL;
+    end_declaration();
 }
 
 /* GCC merges this declaration into any earlier one and frees it, so it must not be kept. */
 static void start_function(void *event, void *)
 {
     tree decl = (tree)event;
-    is_in_main_file = MAIN_FILE_P(LINEMAPS_LAST_ORDINARY_MAP(line_table));
-    if (is_near_annotation && decl && TREE_CODE(decl) == FUNCTION_DECL &&
-        (param_is_annotated || !waiting.is_empty()))
+    if (decl && TREE_CODE(decl) == FUNCTION_DECL && (param_is_annotated || !waiting.is_empty()))
         attach_waiting(decl);
 }
 
-static OUT_OF_LINE void report_dangling()
+static void report_dangling()
 {
     for (const waiting_pragma &pragma : waiting)
         error_at(pragma.annotation.location, "%s",
@@ -351,15 +388,11 @@ static OUT_OF_LINE void report_dangling()
     waiting.truncate(0);
 }
 
-static void finish_function(void *event, void *)
+static void finish_function(void *, void *)
 {
-    if (!waiting.is_empty())
-        report_dangling();
-    last_declaration_end = line_table->highest_location;
-    attribute_was_seen = false;
-    recent_params.count = 0;
-    if (event)
-        keep_if_unused((tree)event, is_in_main_file);
+    report_dangling();
+    params_are_stale = true;
+    end_declaration();
 }
 
 void finish_annotations()
@@ -447,6 +480,8 @@ static void install_hooks(void *, void *)
     cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
     next_pragma_hook = callbacks->def_pragma;
     callbacks->def_pragma = read_pragma;
+    next_decl_hook = targetm.insert_attributes;
+    targetm.insert_attributes = see_declarator;
 }
 
 void collect_annotations(const char *plugin)

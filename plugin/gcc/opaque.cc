@@ -75,6 +75,11 @@ void announce_type_annotation(const written_annotation &annotation)
     announced.safe_push({annotation, NULL_TREE});
 }
 
+bool is_type_annotation_waiting()
+{
+    return !announced.is_empty();
+}
+
 void withdraw_type_annotation(annotation_kind kind)
 {
     for (unsigned i = announced.length(); i-- > 0;)

@@ -35,16 +35,15 @@ static tree &saved_state()
 
 static void save_state()
 {
-    saved_state() = build_tree_list(save_collected(), build_tree_list(save_marks(), save_kept()));
+    saved_state() = build_tree_list(save_collected(), save_marks());
     next_prepare_save();
 }
 
 static void restore_state()
 {
-    tree rest = TREE_VALUE(saved_state());
+
     restore_collected(TREE_PURPOSE(saved_state()));
-    restore_marks(TREE_PURPOSE(rest));
-    restore_kept(TREE_VALUE(rest));
+    restore_marks(TREE_VALUE(saved_state()));
 }
 
 void support_precompiled_headers()

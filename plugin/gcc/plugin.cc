@@ -2,34 +2,21 @@
    body is in view and nothing has been inlined, at every optimisation level. */
 #include "adapter.h"
 
-#include "opts.h"
-#include "toplev.h"
-
 #define EXPORTED __attribute__((visibility("default")))
 
 EXPORTED int plugin_is_GPL_compatible;
 
 static plugin_options options;
 
-/* GCC looks for callbacks around every pass of every function. Once the file is parsed we need
-   none, so if no other plugin is loaded it can be spared that. */
-static void stop_listening()
-{
-    unsigned plugins = 0;
-    for (unsigned i = 0; i < save_decoded_options_count; i++)
-        plugins += save_decoded_options[i].opt_index == OPT_fplugin_;
-    if (plugins == 1)
-        flag_plugin_added = false;
-}
-
 static void (*parse_file)();
 
 static void parse_and_collect()
 {
+    want_events(false);
     parse_file();
+    want_events(false);
     finish_annotations();
     anchor_unused();
-    stop_listening();
 }
 
 namespace

@@ -2,44 +2,37 @@
    have been checked, and then lets them go, so that the code is the same as without us. */
 #include "adapter.h"
 
-static vec<int> kept_for_us; /* By DECL_UID, which outlasts a collection. */
+static uid_set kept_for_us; /* By DECL_UID, which outlasts a collection. */
 static varpool_node *anchor;
+
+static bool is_in_main_file(tree decl)
+{
+    const line_map *map = linemap_lookup(line_table, outermost_use(DECL_SOURCE_LOCATION(decl)));
+    return map && MAIN_FILE_P(linemap_check_ordinary(map));
+}
 
 /* The inline functions of headers are checked where they are used, unless they declare something.
  */
-void keep_if_unused(tree function, bool is_in_main_file)
+static bool is_function_to_keep(tree decl)
 {
-    if ((TREE_PUBLIC(function) && !flag_whole_program) ||
-        (DECL_DECLARED_INLINE_P(function) && !is_in_main_file &&
-         !has_annotations_to_check(function)))
-        return;
-    cgraph_node *node = decl_function_context(function) ? nullptr : cgraph_node::get(function);
-    if (node && node->definition && !node->force_output)
-        kept_for_us.safe_push(DECL_UID(function));
+    return (!TREE_PUBLIC(decl) || flag_whole_program) &&
+           (!DECL_DECLARED_INLINE_P(decl) || has_annotations_to_check(decl) ||
+            is_in_main_file(decl)) &&
+           !decl_function_context(decl);
 }
 
 /* An unused variable may still hold a function that does not fit it, or confined data. */
-static void keep_unused_tables()
+static bool is_table_to_keep(tree decl)
 {
-    for (tree decl : file_scope_variables()) {
-        bool is_unused = !TREE_USED(decl) && !TREE_PUBLIC(decl) && TREE_STATIC(decl);
-        varpool_node *node = is_unused && !in_system_header_at(DECL_SOURCE_LOCATION(decl))
-                                 ? varpool_node::get(decl)
-                                 : nullptr;
-        if (node && !node->force_output && !INTEGRAL_TYPE_P(strip_array_types(TREE_TYPE(decl))))
-            kept_for_us.safe_push(DECL_UID(decl));
-    }
+    return !TREE_USED(decl) && !TREE_PUBLIC(decl) && DECL_FILE_SCOPE_P(decl) &&
+           !DECL_ARTIFICIAL(decl) && !INTEGRAL_TYPE_P(strip_array_types(TREE_TYPE(decl))) &&
+           !in_system_header_at(DECL_SOURCE_LOCATION(decl));
 }
 
-static void list_kept(vec<symtab_node *> *nodes)
+static bool is_to_keep(symtab_node *node)
 {
-    uid_set kept = {};
-    symtab_node *node;
-    for (int uid : kept_for_us)
-        kept.add(uid);
-    FOR_EACH_DEFINED_SYMBOL(node)
-    if (kept.has(DECL_UID(node->decl)) && !DECL_PRESERVE_P(node->decl))
-        nodes->safe_push(node);
+    return !node->force_output && !node->alias && !DECL_PRESERVE_P(node->decl) &&
+           (VAR_P(node->decl) ? is_table_to_keep(node->decl) : is_function_to_keep(node->decl));
 }
 
 static varpool_node *new_anchor()
@@ -57,31 +50,18 @@ static varpool_node *new_anchor()
    -Wunused-function, though, so what is never named is forced after all. */
 void anchor_unused()
 {
-    auto_vec<symtab_node *> nodes;
-
-    keep_unused_tables();
-    list_kept(&nodes);
-    for (symtab_node *node : nodes)
+    symtab_node *node;
+    FOR_EACH_DEFINED_SYMBOL (node) {
+        if (!is_to_keep(node))
+            continue;
+        kept_for_us.add(DECL_UID(node->decl));
         if (!TREE_USED(node->decl) && !TREE_PUBLIC(node->decl)) {
             node->force_output = true;
         } else {
             anchor = anchor ? anchor : new_anchor();
             anchor->create_reference(node, IPA_REF_ADDR);
         }
-}
-
-tree save_kept()
-{
-    tree saved = NULL_TREE;
-    for (int uid : kept_for_us)
-        saved = tree_cons(NULL_TREE, build_int_cst(integer_type_node, uid), saved);
-    return saved;
-}
-
-void restore_kept(tree saved)
-{
-    for (; saved; saved = TREE_CHAIN(saved))
-        kept_for_us.safe_push(tree_to_shwi(TREE_VALUE(saved)));
+    }
 }
 
 bool is_anchor(const symtab_node *node)
@@ -106,9 +86,9 @@ static bool are_all_in_use(const vec<symtab_node *> &nodes)
             reached.safe_push((symtab_node *)(node->aux = node));
     };
     symtab_node *node;
-    FOR_EACH_DEFINED_SYMBOL(node)
-    if (TREE_PUBLIC(node->decl) && is_needed_itself(node))
-        reach(node);
+    FOR_EACH_DEFINED_SYMBOL (node)
+        if (TREE_PUBLIC(node->decl) && is_needed_itself(node))
+            reach(node);
     for (unsigned i = 0; i < reached.length(); i++) {
         ipa_ref *reference;
         for (unsigned j = 0; reached[i]->iterate_reference(j, reference); j++)
@@ -128,9 +108,12 @@ static bool are_all_in_use(const vec<symtab_node *> &nodes)
 bool release_unused()
 {
     auto_vec<symtab_node *> kept;
-    list_kept(&kept);
-    for (symtab_node *node : kept)
-        node->force_output = false;
+    symtab_node *node;
+    FOR_EACH_DEFINED_SYMBOL (node)
+        if (kept_for_us.has(DECL_UID(node->decl))) {
+            node->force_output = false;
+            kept.safe_push(node);
+        }
     if (anchor)
         anchor->remove();
     return !kept.is_empty() && !are_all_in_use(kept);
