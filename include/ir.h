@@ -360,8 +360,10 @@ enum detail {
 /* What callers want to know of a function's effects: see plugin/solver/questions.c. */
 struct question {
     uint32_t params; /* Bit N: what it does with pointer N. */
-    bool result, teardowns, everything;
-    uint64_t moves; /* As in ir_body. */
+    bool contents;   /* And with the pointers that are kept where those point. */
+    bool result, teardowns;
+    bool everything; /* But for CONTENTS. */
+    uint64_t moves;  /* As in ir_body. */
 };
 
 /* What the checker can do without in the outline of a caller. With all zeros, that is nothing. */

@@ -127,7 +127,7 @@ static void attempt(struct checker *checker, struct task task)
         functions[i]->solved_in = task.detail;
         functions[i]->question_has_grown = false;
         if (checker->least == DETAIL_CALLEES || count > MOST_ASKED_SINGLY)
-            functions[i]->question = EVERY_QUESTION;
+            functions[i]->question = both_questions(functions[i]->question, EVERY_QUESTION);
     }
     for (uint32_t i = 0; i < count; i++)
         lower_for(checker, functions[i], task.detail);
@@ -148,7 +148,7 @@ static void attempt(struct checker *checker, struct task task)
 static bool has_new_question(const struct checker *checker, uint32_t component)
 {
     const uint32_t *first = &checker->components.first[component];
-    for (uint32_t i = first[0]; i < first[1] && first[1] - first[0] <= MOST_ASKED_SINGLY; i++)
+    for (uint32_t i = first[0]; i < first[1]; i++)
         if (checker->order[i]->question_has_grown)
             return true;
     return false;

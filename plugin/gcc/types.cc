@@ -49,7 +49,8 @@ static ir_decl *new_param(ir_type *signature, tree type)
     return param;
 }
 
-static uint32_t untouched_params(tree signature)
+/* Bit N is set if parameter N has the attribute `access` with MODE. */
+static uint32_t params_with_access(tree signature, access_mode mode)
 {
     uint32_t params = 0;
     for (tree each = TYPE_ATTRIBUTES(signature); (each = lookup_attribute("access", each));
@@ -59,11 +60,19 @@ static uint32_t untouched_params(tree signature)
         if (!text || TREE_CODE(text) != STRING_CST)
             continue;
         for (const char *at = TREE_STRING_POINTER(text);
-             (at = strchr(at, attr_access::mode_chars[access_none])); at++)
+             (at = strchr(at, attr_access::mode_chars[mode])); at++)
             if (ISDIGIT(at[1]) && atoi(at + 1) < 32)
                 params |= 1u << atoi(at + 1);
     }
     return params;
+}
+
+static ir_type *as_pointer_to_const(const ir_type *pointer)
+{
+    ir_type *copy = (ir_type *)arena_copy(lasting(), pointer, sizeof *pointer);
+    copy->stored_as = {};
+    copy->target_is_const = true;
+    return copy;
 }
 
 static void complete_type(ir_type *type)
@@ -80,6 +89,12 @@ static void complete_type(ir_type *type)
         for (tree each = TYPE_ARG_TYPES(node); each && each != void_list_node;
              each = TREE_CHAIN(each))
             new_param(type, TREE_VALUE(each));
+    uint32_t only_read = type->kind == IR_FUNCTION && TYPE_ATTRIBUTES(node)
+                             ? params_with_access(node, access_read_only)
+                             : 0;
+    for (uint32_t i = 0; i < MIN(type->members.count, 32u) && only_read >> i; i++)
+        if (only_read >> i & 1)
+            type->members.at[i]->type = as_pointer_to_const(type->members.at[i]->type);
 }
 
 static ir_type_kind kind_of(tree type)
@@ -118,7 +133,7 @@ static ir_type *new_type(tree node)
         type->target_is_atomic = TYPE_ATOMIC(target);
     }
     if (type->kind == IR_FUNCTION && TYPE_ATTRIBUTES(node))
-        type->untouched_params = untouched_params(node);
+        type->untouched_params = params_with_access(node, access_none);
     return type;
 }
 

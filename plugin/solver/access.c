@@ -288,7 +288,9 @@ void judge_touch(struct solver *solver, struct state *state, struct event *touch
         walk_extent(&walk, touch);
     if (root && root->kind == TERM_VAR && root->number < solver->body->vars.count && !root->left)
         root = solver->flow.vars[root->number].walks_from;
-    if (root && root->kind == TERM_PARAM && solver->detail >= DETAIL_EFFECTS)
+    bool is_content = root && root->kind == TERM_LOAD && solver->function->question.contents &&
+                      term_object(root->left)->kind == TERM_PARAM && is_nameable(root);
+    if (root && (root->kind == TERM_PARAM || is_content) && solver->detail >= DETAIL_EFFECTS)
         export_touch(solver, state, touch, root);
 }
 

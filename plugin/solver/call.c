@@ -128,7 +128,7 @@ static bool is_idle(const struct solver *solver, const struct state *state,
     if (event->kind == EVENT_ESCAPE)
         return escapes_unnoticed(state, subject);
     return !event->is_raw && !solver->flow.concerns_locks && !state->bindings.count &&
-           term_object(subject)->kind != TERM_PARAM;
+           term_object(subject)->kind != TERM_PARAM && !(subject->traits & HAS_LOAD);
 }
 
 static void apply_event(struct solver *solver, struct state *state, const struct call *call,
@@ -426,6 +426,8 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
         call_known(solver, state, call, function->known, after);
         return;
     }
+    if (function && function->body && solver->detail > DETAIL_OUTLINE)
+        ask_about_contents(solver, state, call);
     record_call(solver, state, call, effects);
     if (function && function->effects && term_bare(solver->insn->address)->kind != TERM_GLOBAL)
         function->effects->use_is_accounted = true;

@@ -11,8 +11,15 @@ enum { MOST_PARAMS = 32, ROUNDS = 2 };
 static bool covers(struct question met, struct question asked)
 {
     return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
-           met.result >= asked.result && met.teardowns >= asked.teardowns &&
-           met.everything >= asked.everything;
+           met.contents >= asked.contents && met.result >= asked.result &&
+           met.teardowns >= asked.teardowns && met.everything >= asked.everything;
+}
+
+struct question both_questions(struct question a, struct question b)
+{
+    return (struct question){a.params | b.params,          a.contents || b.contents,
+                             a.result || b.result,         a.teardowns || b.teardowns,
+                             a.everything || b.everything, a.moves | b.moves};
 }
 
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question)
@@ -22,12 +29,8 @@ void want_callee(struct solver *solver, struct ir_function *callee, struct quest
     if (!question.params && !question.moves && solver->detail < DETAIL_RELATED && callee->effects &&
         callee->effects->only_searches)
         return;
-    struct question *met = &callee->question;
-    if (!covers(*met, question)) {
-        *met =
-            (struct question){met->params | question.params, met->result || question.result,
-                              met->teardowns || question.teardowns,
-                              met->everything || question.everything, met->moves | question.moves};
+    if (!covers(callee->question, question)) {
+        callee->question = both_questions(callee->question, question);
         callee->question_has_grown = true;
     }
     if (callee->solved_in < DETAIL_EFFECTS || callee->question_has_grown)
@@ -89,6 +92,31 @@ void ask_about_holder(struct solver *solver, term holder)
                     want_callee(solver, callee, (struct question){.params = param_bit(i)});
         }
     solver->fuel -= solver->flow.size / 8;
+}
+
+static bool holds_guarded_pointer(const struct state *state, term object)
+{
+    list_each (cell, state->cells)
+        if (cell->kind == CELL_VALUE && term_object(cell->address) == object &&
+            lies_in_guarded_data(cell->value))
+            return true;
+    return false;
+}
+
+void ask_about_contents(struct solver *solver, const struct state *state, const struct call *call)
+{
+    const struct question *own = &solver->function->question;
+    for (uint32_t i = 0; (state->cells.count || own->contents) && i < call->arguments.count; i++) {
+        term root = root_of(call->arguments.at[i]);
+        if (!root)
+            continue;
+        term holder = root->kind == TERM_LOAD ? root_of(root->left) : root;
+        bool is_passed_on =
+            own->contents && holder->kind == TERM_PARAM && own->params & param_bit(holder->number);
+        if (is_passed_on || (root->kind == TERM_LOCAL && holds_guarded_pointer(state, root)))
+            want_callee(solver, call->routine->function,
+                        (struct question){.params = param_bit(i), .contents = root == holder});
+    }
 }
 
 /* ---- Everything: whether the callee could tell us more than its outline did ---- */

@@ -218,11 +218,15 @@ void solve_quietly(struct solver *solver);
 
 /* ---- questions.c ---- */
 
-#define EVERY_QUESTION ((struct question){UINT32_MAX, true, true, true, UINT64_MAX})
+#define EVERY_QUESTION ((struct question){UINT32_MAX, false, true, true, true, UINT64_MAX})
+struct call;
+struct question both_questions(struct question a, struct question b);
 /* The attempt falls short unless CALLEE, which may be null, has been solved for QUESTION. */
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question);
 /* OBJECT needs no lock if it is private, which may depend on the callees that are given it. */
 void doubt_object(struct solver *solver, term object);
+/* CALL, of a function in view, may be given a struct that holds a pointer to guarded data. */
+void ask_about_contents(struct solver *solver, const struct state *state, const struct call *call);
 /* A pointer in HOLDER names a lock, and its stores are not counted among the moves. */
 void ask_about_holder(struct solver *solver, term holder);
 /* Wants of the callees what it takes to answer the question about this function, and to judge it.
@@ -327,7 +331,6 @@ void note_lapse(struct solver *solver, struct state *state, struct lapse lapse);
 
 /* ---- failures.c ---- */
 
-struct call;
 /* STATE is one outcome of CALL, a known lock call that has a result. */
 void note_failure(struct solver *solver, struct state *state, const struct call *call);
 /* STATE, which has a failure, takes the edge on which TESTED is in WHEN. */

@@ -120,3 +120,91 @@ int folded_read_in_helper(struct timers *t)
     unlock(&t->mu);
     return before + has_timer(t); /* { dg-error "without holding 't->mu'" } */
 }
+
+struct request {
+    int *amount;
+};
+
+static void add_through(struct request *r)
+{
+    ++*r->amount;
+}
+
+static void add_further_down(struct request *r)
+{
+    add_through(r);
+}
+
+static void add_one(int *amount)
+{
+    ++*amount;
+}
+
+static void unpack_and_add(int **amount)
+{
+    add_one(*amount);
+}
+
+static int has_amount(struct request *r)
+{
+    return r->amount != 0;
+}
+
+void guarded_pointer_in_struct(struct account *a)
+{
+    struct request r = {&a->balance};
+    add_further_down(&r); /* { dg-error "racetype-unguarded" } */
+}
+
+void guarded_pointer_by_address(struct account *a)
+{
+    int *amount = &a->balance;
+    unpack_and_add(&amount); /* { dg-error "racetype-unguarded" } */
+}
+
+int guarded_pointer_in_struct_under_lock(struct account *a)
+{
+    struct request r = {&a->balance};
+    lock(&a->mu);
+    add_further_down(&r);
+    unpack_and_add(&r.amount);
+    unlock(&a->mu);
+    return has_amount(&r);
+}
+
+pthread_rwlock_t rates_lock;
+int rate RT_GUARDED_BY(rates_lock);
+void show_rate(int *rate) __attribute__((access(read_only, 1)));
+void fetch_rate(int *rate) __attribute__((access(write_only, 1)));
+
+void access_attributes(void)
+{
+    pthread_rwlock_rdlock(&rates_lock);
+    show_rate(&rate);
+    fetch_rate(&rate); /* { dg-error "only for reading" } */
+    pthread_rwlock_unlock(&rates_lock);
+}
+
+/* Set up two calls down, by functions that are given nothing. */
+static struct account treasury;
+
+static void open_treasury(void)
+{
+    pthread_mutex_init(&treasury.mu, 0);
+}
+
+static void open_all(void)
+{
+    open_treasury();
+}
+
+void set_up_further_down(void)
+{
+    open_all();
+    treasury.balance = 1;
+}
+
+void not_set_up(void)
+{
+    treasury.balance = 1; /* { dg-error "racetype-unguarded" } */
+}
