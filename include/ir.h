@@ -329,8 +329,7 @@ struct ir_body {
        but into a call. With no blocks, it is yet to be lowered.
      */
     bool is_outline;
-    bool has_loop;        /* Even one that an outline leaves out. Not in a recording. */
-    bool stores_pointers; /* Outside its locals. Nor is this. */
+    bool stores_pointers; /* Outside its locals. A recording leaves this out. */
     bool has_moves;       /* If false, no edge has any. */
     uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
 };

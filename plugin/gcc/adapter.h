@@ -140,6 +140,7 @@ void lower_unit(ir_unit *unit, bool outlines);
 /* unused.cc */
 
 void anchor_unused();
+bool is_public(tree decl);
 bool is_anchor(const symtab_node *node);
 /* True if something may have been kept only for us. */
 bool release_unused();

@@ -33,10 +33,9 @@ static plain_part plain_part_of(tree slots)
 
 static tree make_plain_part(const plain_part &plain, const char *text)
 {
-    size_t size = strlen(text);
-    tree bytes = build_string(sizeof plain + size);
+    tree bytes = build_string(sizeof plain + strlen(text));
     char *at = const_cast<char *>(TREE_STRING_POINTER(bytes));
-    memcpy(mempcpy(at, &plain, sizeof plain), text, size);
+    strcpy((char *)mempcpy(at, &plain, sizeof plain), text);
     return bytes;
 }
 

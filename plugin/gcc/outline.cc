@@ -172,7 +172,7 @@ static bool may_be_flag(tree param)
     tree function = DECL_CONTEXT(param);
     cgraph_node *node = cgraph_node::get(function);
     unsigned index = decl_of(param)->number, calls = 0;
-    if (TREE_PUBLIC(function) || node->address_taken || decl_of(function)->contract)
+    if (is_public(function) || node->address_taken || decl_of(function)->contract)
         return true;
     for (cgraph_edge *call = node->callers; call; call = call->next_caller) {
         if (++calls > MOST_CALLS || !call->call_stmt ||

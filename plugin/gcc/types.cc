@@ -279,7 +279,7 @@ ir_decl *translate_decl(tree node)
     decl->is_const = TYPE_READONLY(element) || (decl->kind == IR_FIELD && TREE_READONLY(node));
     decl->is_atomic = TYPE_ATOMIC(element);
     if (decl->kind == IR_ROUTINE || decl->kind == IR_GLOBAL) {
-        decl->is_public = TREE_PUBLIC(node);
+        decl->is_public = is_public(node);
         decl->is_defined = !DECL_EXTERNAL(node);
         decl->is_thread_local = VAR_P(node) && DECL_THREAD_LOCAL_P(node);
         decl->in_system_header = decl->site <= BUILTINS_LOCATION || in_system_header_at(decl->site);

@@ -122,7 +122,6 @@ static void lower_function(ir_unit *unit, cgraph_node *node)
     list_mentions(routine, node);
     ir_body *body = routine->body = NEW(lasting(), ir_body);
     body->is_outline = true;
-    body->has_loop = number_of_loops(DECL_STRUCT_FUNCTION(decl)) > 1;
     body->end = DECL_STRUCT_FUNCTION(decl)->function_end_locus;
     if (DECL_ARGUMENTS(decl))
         body->params = routine->decl->type->members;

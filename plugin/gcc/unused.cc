@@ -3,6 +3,7 @@
 #include "adapter.h"
 
 static uid_set kept_for_us; /* By DECL_UID, which outlasts a collection. */
+static uid_set public_in_source;
 static varpool_node *anchor;
 
 static bool is_in_main_file(tree decl)
@@ -52,6 +53,8 @@ void anchor_unused()
 {
     symtab_node *node;
     FOR_EACH_DEFINED_SYMBOL (node) {
+        if (flag_whole_program && TREE_PUBLIC(node->decl))
+            public_in_source.add(DECL_UID(node->decl));
         if (!is_to_keep(node))
             continue;
         kept_for_us.add(DECL_UID(node->decl));
@@ -62,6 +65,12 @@ void anchor_unused()
             anchor->create_reference(node, IPA_REF_ADDR);
         }
     }
+}
+
+/* -fwhole-program has made everything static by the time of our pass. */
+bool is_public(tree decl)
+{
+    return TREE_PUBLIC(decl) || public_in_source.has(DECL_UID(decl));
 }
 
 bool is_anchor(const symtab_node *node)

@@ -43,16 +43,11 @@ void note_habits(const struct solver *solver, struct effects *effects)
 {
     list_each (routine, solver->function->mentions) {
         const struct ir_function *callee = (*routine)->function;
-        effects->may_allocate |= callee->allocates ||
-                                 (callee->effects && callee->effects->may_allocate) ||
-                                 (callee->known && callee->known->role == KNOWN_ALLOCATE);
         effects->may_tear_down |= callee->effects && callee->effects->may_tear_down;
         effects->may_store_pointers |= callee->effects && callee->effects->may_store_pointers;
     }
     effects->may_tear_down |= solver->flow.tears_down;
     effects->may_store_pointers |= solver->body->stores_pointers;
-    effects->only_searches = solver->body->has_loop && !effects->may_allocate &&
-                             type_target(solver->function->decl->type)->kind == IR_POINTER;
 }
 
 void note_omissions(struct ir_function *function)
@@ -74,8 +69,7 @@ void restore_calls(struct solver *solver)
 {
     for (uint32_t var = 0; var < solver->body->vars.count; var++) {
         struct ir_function *callee = solver->body->vars.at[var].abridged;
-        if (!callee || !solver->flow.vars[var].is_key ||
-            (callee->effects && callee->effects->only_searches))
+        if (!callee || !solver->flow.vars[var].is_key)
             continue;
         solver->shortfall->is_too_abridged = true;
         callee->names_locks = true;
@@ -205,10 +199,9 @@ static void watch_pointers(struct solver *solver, term lock)
             ask_about_holder(solver, term_object(pointer->left));
         return;
     }
-    /* A store through a pointer to a pointer could be to any field; those to locals are not
-     * counted. */
-    if ((kind | locks_moved_by(type, NULL)) & solver->flow.moved_locks ||
-        term_object(pointer->left)->kind == TERM_LOCAL) {
+    /* A store through a pointer to a pointer could be to any field. */
+    kind |= locks_moved_by(type, NULL);
+    if (kind & solver->flow.moved_locks || term_object(pointer->left)->kind == TERM_LOCAL) {
         solver->function->minds_tests = true;
         need_detail(solver, DETAIL_BODY);
     }

@@ -70,24 +70,21 @@ struct event {
 
 struct effects {
     event_list events;
-    struct bound_signature *bound; /* See typing.h; or null. */
-    state_list outcomes;           /* None if it never returns. */
-    uint32_t lock_params;          /* Bit N: parameter N helps to name a lock. */
-    bool concerns_locks;           /* It takes, needs or excludes one. */
-    bool has_demands;              /* Of its arguments, other than for locks. */
-    bool hands_out_guarded;        /* It returns or stores a pointer into guarded data. */
-
-    bool only_searches; /* It has a loop and makes nothing, so its result can hardly be named. */
-    bool may_allocate, may_tear_down,
-        may_store_pointers; /* Here or in a callee, even if IS_BRIEF. */
-    bool is_brief;          /* Its body is in view, but was not looked at closely. */
-    uint64_t moved_locks;   /* As in ir_body, here or in a callee. */
-    bool tears_down;        /* It sets up or destroys one. */
-    bool is_from_body;      /* Its touches and escapes are known. */
-    bool describes_memory;  /* Its outcomes come from the body too, and not from a contract. */
-    bool is_pure;           /* It changes nothing. */
-    bool is_inferred;       /* Its needs are its callers' to meet. */
-    bool use_is_accounted;  /* Its address has been followed to a call or a pointer. */
+    struct bound_signature *bound;          /* See typing.h; or null. */
+    state_list outcomes;                    /* None if it never returns. */
+    uint32_t lock_params;                   /* Bit N: parameter N helps to name a lock. */
+    bool concerns_locks;                    /* It takes, needs or excludes one. */
+    bool has_demands;                       /* Of its arguments, other than for locks. */
+    bool hands_out_guarded;                 /* It returns or stores a pointer into guarded data. */
+    bool may_tear_down, may_store_pointers; /* Here or in a callee, even if IS_BRIEF. */
+    bool is_brief;         /* Its body is in view, but was not looked at closely. */
+    uint64_t moved_locks;  /* As in ir_body, here or in a callee. */
+    bool tears_down;       /* It sets up or destroys one. */
+    bool is_from_body;     /* Its touches and escapes are known. */
+    bool describes_memory; /* Its outcomes come from the body too, and not from a contract. */
+    bool is_pure;          /* It changes nothing. */
+    bool is_inferred;      /* Its needs are its callers' to meet. */
+    bool use_is_accounted; /* Its address has been followed to a call or a pointer. */
     bool leak_is_reported;
 };
 

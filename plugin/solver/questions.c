@@ -26,9 +26,6 @@ void want_callee(struct solver *solver, struct ir_function *callee, struct quest
 {
     if (!callee || !callee->body || callee->known)
         return;
-    if (!question.params && !question.moves && solver->detail < DETAIL_RELATED && callee->effects &&
-        callee->effects->only_searches)
-        return;
     if (!covers(callee->question, question)) {
         callee->question = both_questions(callee->question, question);
         callee->question_has_grown = true;
@@ -277,15 +274,6 @@ static bool may_be_filled(term pointer)
     return type && (type->kind == IR_POINTER || locks_moved_by(type, NULL));
 }
 
-/* What is passed is asked about by position; a call that passes nothing can only set up globals. */
-static bool passes_object(const struct ir_insn *call)
-{
-    list_each (argument, call->arguments)
-        if (*argument && (*argument)->traits & ~HAS_GLOBAL)
-            return true;
-    return false;
-}
-
 static struct question question_of(const struct follower *follower, const struct ir_insn *call,
                                    const struct ir_function *callee)
 {
@@ -295,7 +283,7 @@ static struct question question_of(const struct follower *follower, const struct
     bool judges = solver->detail == DETAIL_RELATED;
     struct question question = {
         .teardowns = (own.teardowns || solver->function->doubts_others) && callee->effects &&
-                     callee->effects->may_tear_down && !passes_object(call),
+                     callee->effects->may_tear_down,
         .moves = callee->effects ? callee->effects->moved_locks & own.moves : 0,
         .result =
             result->last_use && (judges || result->is_followed ||

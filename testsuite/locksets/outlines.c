@@ -208,3 +208,109 @@ void not_set_up(void)
 {
     treasury.balance = 1; /* { dg-error "racetype-unguarded" } */
 }
+
+static void open_big(const pthread_mutexattr_t *kind)
+{
+    pthread_mutex_init(&big, kind);
+}
+
+void set_up_by_helper_with_argument(const pthread_mutexattr_t *kind)
+{
+    open_big(kind);
+    total = 0;
+}
+
+static void close_account(struct account *a)
+{
+    pthread_mutex_destroy(&a->mu);
+}
+
+void torn_down_through_field(struct client *c)
+{
+    c->owner->balance = 0;
+    close_account(c->owner);
+}
+
+void another_torn_down(struct client *c)
+{
+    c->owner->balance = 0; /* { dg-error "racetype-unguarded" } */
+    close_account(c->other);
+}
+
+static void assign(struct account **slot, struct account *to)
+{
+    *slot = to;
+}
+
+static void assign_owner(struct client *c, struct account *to)
+{
+    assign(&c->owner, to);
+}
+
+static void assign_other(struct client *c, struct account *to)
+{
+    assign(&c->other, to);
+}
+
+void lock_moved_through_its_address(struct client *c, struct account *to)
+{
+    lock(&c->owner->mu);
+    assign_owner(c, to);
+    unlock(&c->owner->mu); /* { dg-error "racetype-not-held" } */
+}
+
+void another_moved_through_its_address(struct client *c, struct account *to)
+{
+    lock(&c->owner->mu);
+    assign_other(c, to);
+    unlock(&c->owner->mu);
+}
+
+/* A loop in a getter does not hide what it returns. */
+static struct account *last_of(struct account *a)
+{
+    while (a->next)
+        a = a->next;
+    return a;
+}
+
+static struct account *payer_of(struct account *a)
+{
+    return last_of(a);
+}
+
+static void charge_payer(struct account *a)
+{
+    payer_of(a)->balance--;
+}
+
+void found_again_under_its_lock(struct account *a)
+{
+    struct account *payer = payer_of(a);
+    lock(&payer->mu);
+    charge_payer(a);
+    unlock(&payer->mu);
+}
+
+static struct account *treasury_when_ready(void)
+{
+    while (!maybe())
+        continue;
+    return &treasury;
+}
+
+void awaited_lock_is_held_already(void)
+{
+    lock(&treasury.mu);
+    struct account *a = treasury_when_ready();
+    lock(&a->mu); /* { dg-error "racetype-double-lock" } */
+    unlock(&a->mu);
+}
+
+void awaited_lock_is_free(void)
+{
+    struct account *a = treasury_when_ready();
+    lock(&a->mu);
+    treasury.balance++;
+    unlock(&treasury.mu);
+}
