@@ -360,6 +360,7 @@ enum detail {
 struct question {
     uint32_t params; /* Bit N: what it does with pointer N. */
     bool contents;   /* And with the pointers that are kept where those point. */
+    bool links;      /* And which pointers to other structs it stores there. */
     bool result, teardowns;
     bool everything; /* But for CONTENTS. */
     uint64_t moves;  /* As in ir_body. */
@@ -403,7 +404,7 @@ struct ir_function {
     const struct known_function *known;
     struct effects *effects;
     const struct effects *known_effects;
-    enum detail solved_in;
+    enum detail solved_in, wanted_in;
     struct question question;
     uint32_t doubted_params; /* It lacks a lock, unless these objects, */
     bool doubts_others;      /* or some others, are private. */

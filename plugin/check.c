@@ -48,14 +48,15 @@ static void find_entries(struct checker *checker)
     const struct components *components = &checker->components;
     bool *is_reached = NEW_ARRAY(checker->arena, bool, components->count);
     for (uint32_t c = components->count; c-- > 0;) {
-        struct ir_function **first = checker->order + components->first[c],
-                           **end = checker->order + components->first[c + 1];
+        member_list members = members_of(checker, c);
         bool is_called = is_reached[c];
-        for (struct ir_function **each = first; each < end; each++) {
+        list_each (each, members) {
             (*each)->has_unseen_callers |= !is_called && (*each)->decl->is_public;
             is_reached[c] |= is_entered(*each);
         }
-        for (struct ir_function **each = first; each < end && is_reached[c]; each++)
+        if (!is_reached[c])
+            continue;
+        list_each (each, members)
             list_each (routine, (*each)->mentions)
                 if ((*routine)->function->body)
                     is_reached[components->of_node[(*routine)->function->index]] = true;

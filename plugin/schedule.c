@@ -6,13 +6,9 @@
 #include <sys/param.h>
 
 enum { MOST_ROUNDS = 64 };
-/* Each new question that one function of a recursion asks another starts them all again. */
-enum { MOST_ASKED_SINGLY = 8 };
-
-struct task {
-    uint32_t component;
-    enum detail detail;
-};
+/* Whatever one function of a recursion lacks starts them all again. So in a large one, after a few
+   attempts, all get the most that any has wanted. */
+enum { LARGE_RECURSION = 8, MOST_SPARING_ATTEMPTS = 8 };
 
 /* Changes when a round of solving has learnt something that callers could notice. */
 static uint64_t fingerprint(const struct effects *effects)
@@ -30,19 +26,28 @@ static uint64_t fingerprint(const struct effects *effects)
     return print;
 }
 
-static void solve(struct checker *checker, struct ir_function *function)
+static bool solve(struct checker *checker, struct ir_function *function)
 {
+    const uint32_t *component_of = checker->components.of_node;
+    struct shortfall shortfall = {0};
     solve_function(function, checker->options, checker->scratch,
-                   &checker->verdicts[function->index], &checker->shortfall);
+                   &checker->verdicts[function->index], &shortfall);
+    list_each (callee, shortfall.callees)
+        if (component_of[(*callee)->index] != component_of[function->index])
+            list_push(checker->arena, &checker->tasks, component_of[(*callee)->index]);
     arena_clear(checker->scratch);
+    function->wanted_in = MAX(function->wanted_in, shortfall.detail);
+    if (shortfall.is_too_abridged)
+        function->body->blocks.count = 0;
+    checker->has_fallen_short |= falls_short(&shortfall);
+    return !falls_short(&shortfall);
 }
 
 /* True if callers could notice a change. */
 static bool solve_again(struct checker *checker, struct ir_function *function)
 {
     uint64_t before = function->effects ? fingerprint(function->effects) : 0;
-    solve(checker, function);
-    return !falls_short(&checker->shortfall) && fingerprint(function->effects) != before;
+    return solve(checker, function) && fingerprint(function->effects) != before;
 }
 
 static bool mentions_any(const struct ir_function *function, const uint32_t *changed_at,
@@ -66,10 +71,9 @@ static void solve_recursive(struct checker *checker, struct ir_function **functi
                 sizeof(struct effects));
     struct ir_function *unsettled = NULL;
     for (unsigned round = 0;
-         round < MOST_ROUNDS && (unsettled || !round) && !falls_short(&checker->shortfall);
-         round++) {
+         round < MOST_ROUNDS && (unsettled || !round) && !checker->has_fallen_short; round++) {
         unsettled = NULL;
-        for (uint32_t i = 0; i < count && !falls_short(&checker->shortfall); i++) {
+        for (uint32_t i = 0; i < count; i++) {
             if (round && !mentions_any(functions[i], changed_at, solved_at[i]))
                 continue;
             solved_at[i] = ++clock;
@@ -82,7 +86,7 @@ static void solve_recursive(struct checker *checker, struct ir_function **functi
     for (uint32_t i = 0; i < count; i++)
         changed_at[functions[i]->index] = 0;
     finding_list made = {0};
-    if (unsettled && !falls_short(&checker->shortfall) && unsettled->effects->concerns_locks)
+    if (unsettled && !checker->has_fallen_short && unsettled->effects->concerns_locks)
         verdict_add(&checker->verdicts[unsettled->index],
                     finding_add(&made, TAG_LIMIT, unsettled->decl->site,
                                 "the contract of the recursive '%s' could not be inferred",
@@ -98,10 +102,11 @@ static bool mentions_itself(const struct ir_function *function)
     return false;
 }
 
-static void lower_for(struct checker *checker, struct ir_function *function, enum detail detail)
+static void lower(struct checker *checker, struct ir_function *function)
 {
-    if (!function->body->blocks.count || (detail > DETAIL_OUTLINE && function->body->is_outline))
-        checker->unit->lower(function, detail == DETAIL_OUTLINE);
+    bool is_outline_enough = function->solved_in == DETAIL_OUTLINE;
+    if (!function->body->blocks.count || (!is_outline_enough && function->body->is_outline))
+        checker->unit->lower(function, is_outline_enough);
 }
 
 static void finish(struct checker *checker, struct ir_function *function)
@@ -113,71 +118,60 @@ static void finish(struct checker *checker, struct ir_function *function)
     note_omissions(function);
 }
 
-static void attempt(struct checker *checker, struct task task)
+static void spare_nothing(member_list members, enum detail least)
 {
-    const struct components *components = &checker->components;
-    struct ir_function **functions = checker->order + components->first[task.component];
-    uint32_t count = components->first[task.component + 1] - components->first[task.component];
-    bool is_recursive = count > 1 || mentions_itself(*functions);
-    checker->shortfall.detail = DETAIL_NONE;
-    checker->shortfall.callees.count = 0;
-    checker->shortfall.is_too_abridged = false;
-    for (uint32_t i = 0; i < count; i++) {
-        functions[i]->omissions = (struct omissions){0};
-        functions[i]->solved_in = task.detail;
-        functions[i]->question_has_grown = false;
-        if (checker->least == DETAIL_CALLEES || count > MOST_ASKED_SINGLY)
-            functions[i]->question = both_questions(functions[i]->question, EVERY_QUESTION);
-    }
-    for (uint32_t i = 0; i < count; i++)
-        lower_for(checker, functions[i], task.detail);
-    if (is_recursive)
-        solve_recursive(checker, functions, count);
-    else
-        solve(checker, *functions);
-    for (uint32_t i = 0; i < count; i++) {
-        if (checker->shortfall.is_too_abridged)
-            functions[i]->body->blocks.count = 0;
-        if (falls_short(&checker->shortfall))
-            functions[i]->solved_in = DETAIL_NONE;
-        else
-            finish(checker, functions[i]);
+    list_each (each, members)
+        least = MAX(least, (*each)->wanted_in);
+    list_each (each, members) {
+        (*each)->wanted_in = least;
+        (*each)->question = both_questions((*each)->question, EVERY_QUESTION);
     }
 }
 
-static bool has_new_question(const struct checker *checker, uint32_t component)
+static void attempt(struct checker *checker, uint32_t component)
 {
-    const uint32_t *first = &checker->components.first[component];
-    for (uint32_t i = first[0]; i < first[1]; i++)
-        if (checker->order[i]->question_has_grown)
-            return true;
-    return false;
+    member_list members = members_of(checker, component);
+    checker->has_fallen_short = false;
+    if (checker->least == DETAIL_CALLEES ||
+        (members.count > LARGE_RECURSION && ++checker->attempts[component] > MOST_SPARING_ATTEMPTS))
+        spare_nothing(members, checker->least);
+    list_each (each, members) {
+        (*each)->omissions = (struct omissions){0};
+        (*each)->solved_in = MAX((*each)->wanted_in, DETAIL_OUTLINE);
+        (*each)->question_has_grown = false;
+    }
+    list_each (each, members)
+        lower(checker, *each);
+    if (members.count > 1 || mentions_itself(members.at[0]))
+        solve_recursive(checker, members.at, members.count);
+    else
+        solve(checker, members.at[0]);
+    list_each (each, members)
+        if (checker->has_fallen_short)
+            (*each)->solved_in = DETAIL_NONE;
+        else
+            finish(checker, *each);
+}
+
+static bool is_solved_as_wanted(member_list members)
+{
+    list_each (each, members)
+        if (!(*each)->solved_in || (*each)->solved_in < (*each)->wanted_in ||
+            (*each)->question_has_grown)
+            return false;
+    return true;
 }
 
 /* With a stack of its own, since call chains can be very deep. */
-static void solve_component(struct checker *checker, struct task first)
+static void solve_component(struct checker *checker, uint32_t first)
 {
-    const struct components *components = &checker->components;
-    LIST(struct task) tasks = {&first, 1, 1};
-    while (tasks.count) {
-        uint32_t top = tasks.count - 1;
-        struct task task = tasks.at[top];
-        const struct ir_function *function = checker->order[components->first[task.component]];
-        if (function->solved_in >= task.detail && !has_new_question(checker, task.component)) {
-            tasks.count--;
-            continue;
-        }
-        task.detail = tasks.at[top].detail = MAX(task.detail, function->solved_in);
-        attempt(checker, task);
-        if (checker->shortfall.detail)
-            tasks.at[top].detail = checker->shortfall.detail;
-        list_each (callee, checker->shortfall.callees) {
-            uint32_t component = components->of_node[(*callee)->index];
-            if (component == task.component)
-                tasks.at[top].detail = MAX(tasks.at[top].detail, DETAIL_EFFECTS);
-            else
-                list_push(checker->arena, &tasks, {component, DETAIL_EFFECTS});
-        }
+    list_push(checker->arena, &checker->tasks, first);
+    while (checker->tasks.count) {
+        uint32_t component = checker->tasks.at[checker->tasks.count - 1];
+        if (is_solved_as_wanted(members_of(checker, component)))
+            checker->tasks.count--;
+        else
+            attempt(checker, component);
     }
 }
 
@@ -185,18 +179,16 @@ static void solve_component(struct checker *checker, struct task first)
  */
 static void unsolve_callers(struct checker *checker)
 {
-    const struct components *components = &checker->components;
-    for (uint32_t c = 0; c < components->count; c++) {
-        struct ir_function **first = checker->order + components->first[c],
-                           **end = checker->order + components->first[c + 1];
+    for (uint32_t c = 0; c < checker->components.count; c++) {
+        member_list members = members_of(checker, c);
         bool is_stale = false;
-        for (struct ir_function **each = first; each < end && !is_stale; each++) {
-            is_stale = !(*each)->solved_in;
+        list_each (each, members) {
+            is_stale |= !(*each)->solved_in;
             list_each (routine, (*each)->mentions)
                 is_stale |= (*routine)->function->body && !(*routine)->function->solved_in;
         }
-        for (struct ir_function **each = first; each < end && is_stale; each++)
-            (*each)->solved_in = DETAIL_NONE;
+        list_each (each, members)
+            (*each)->solved_in = is_stale ? DETAIL_NONE : (*each)->solved_in;
     }
 }
 
@@ -206,10 +198,11 @@ void solve_all(struct checker *checker)
     uint32_t count = checker->unit->functions.count;
     checker->least = checker->unit->lower && !typing.is_used ? DETAIL_OUTLINE : DETAIL_CALLEES;
     checker->changed_at = NEW_ARRAY(checker->arena, uint32_t, count);
+    checker->attempts = NEW_ARRAY(checker->arena, uint32_t, components->count);
     if (checker->options->whole_program)
         unsolve_callers(checker);
     for (uint32_t c = 0; c < components->count; c++) {
-        solve_component(checker, (struct task){c, checker->least});
+        solve_component(checker, c);
         if (checker->options->show_progress)
             checker->options->show_progress(components->first[c + 1], count);
     }

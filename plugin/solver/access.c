@@ -317,11 +317,12 @@ static bool is_updated(const struct solver *solver, const struct ir_insn *read)
 }
 
 /* Whether a store of a pointer of TYPE can change which lock a later expression names. */
-static bool pointer_matters(struct ir_type *type)
+static bool pointer_matters(const struct solver *solver, struct ir_type *type)
 {
     struct ir_type *target = type_target(type);
     return target->kind == IR_VOID || target->kind == IR_FUNCTION || target->lock != LOCK_NONE ||
-           (type_is_record(target) && (has_guards_within(target) || type_only_lock(target)));
+           (type_is_record(target) && (solver->function->question.links ||
+                                       has_guards_within(target) || type_only_lock(target)));
 }
 
 /* What pthread_cleanup_push records goes nowhere: it is used where the frame is popped. */
@@ -376,9 +377,10 @@ static void run_write(struct solver *solver, struct state *state, term address)
         return;
     }
     bool is_pointer = value && (!insn->type || insn->type->kind == IR_POINTER);
-    bool matters = solver->flow.concerns_locks ||
-                   (is_pointer && insn->type &&
-                    (is_local || pointer_matters(insn->type) || is_significant(state, value)));
+    bool matters =
+        solver->flow.concerns_locks ||
+        (is_pointer && insn->type &&
+         (is_local || pointer_matters(solver, insn->type) || is_significant(state, value)));
     if (is_pointer)
         store_pointer(solver, state, address, value);
     memory_write(solver, state, address, value, matters);

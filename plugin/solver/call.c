@@ -170,13 +170,13 @@ void apply_events(struct solver *solver, struct state *state, const struct call 
                   const struct effects *effects)
 {
     solver->fuel -= effects->events.count / 4;
-    bool is_outline = solver->detail == DETAIL_OUTLINE,
-         minds_touches = !is_outline || solver->flow.vars[call->var].passes_guarded;
-    for (int escapes = 0; escapes < 2 - is_outline; escapes++)
+    bool minds_pointers =
+        solver->detail > DETAIL_OUTLINE || solver->flow.vars[call->var].passes_guarded;
+    for (int escapes = 0; escapes <= minds_pointers; escapes++)
         for (uint32_t i = 0; i < effects->events.count; i++) {
             struct event *event = effects->events.at[i];
             if ((event->kind == EVENT_ESCAPE) == escapes &&
-                (event->kind != EVENT_TOUCH || minds_touches))
+                (event->kind != EVENT_TOUCH || minds_pointers))
                 apply_event(solver, state, call, event);
         }
 }
@@ -512,7 +512,9 @@ void judge_callback(struct solver *solver, struct state *state, struct event *ca
     call.routine = function ? function->decl : NULL;
     if (function && function->effects)
         function->effects->use_is_accounted = true;
-    if (!function)
+    if (function)
+        ask_about_callback(solver, state, &call);
+    else
         export_callback(solver, state, &call);
     if (typing.is_used)
         type_call(solver, state, &call);

@@ -125,7 +125,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
     struct var_flow *result = &solver->flow.vars[call->var];
     struct ir_function *callback = NULL;
     bool is_in_view = callee && callee->body, passes_guarded = false, passes_code = false;
-    uint32_t asked = 0;
+    uint32_t asked = 0, callbacks = 0;
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
         if (!argument || argument->kind == TERM_CONSTANT)
@@ -138,25 +138,28 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
         if ((place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
             place->decl->type->kind == IR_POINTER)
             solver->flow.moved_locks |= locks_moved_by(place->decl->type, place->decl);
-        if (passed && is_in_view)
-            want_callee(solver, passed, (struct question){.params = UINT32_MAX});
+        callbacks |= passed ? param_bit(i) : 0;
         callback = passed ? passed : callback;
         passes_code |= may_be_function(argument);
         if (is_guarded || (is_in_view ? is_passed_as_bytes(argument, callee, i)
                                       : callee && callee->known && solver->body->is_outline))
-            asked |= i < 32 ? UINT32_C(1) << i : UINT32_MAX;
+            asked |= param_bit(i);
     }
     solver->flow.concerns_locks |= passes_guarded;
     result->passes_guarded |= asked || passes_code;
     if (callback && callee && callee->known &&
         (passes_guarded || !strchr(callee->known->arguments, 'c')))
         want_callee(solver, callback, EVERY_QUESTION);
-    if (passes_code &&
-        (is_in_view || (callee && callee->known && !strchr(callee->known->arguments, 'c'))))
+    if (passes_code && callee && callee->known && !strchr(callee->known->arguments, 'c'))
         need_detail(solver, DETAIL_BODY);
+    bool follows_all = callback && is_in_view && (asked || solver->detail >= DETAIL_EFFECTS);
+    for (uint32_t i = 0; follows_all && i < call->arguments.count; i++)
+        if (callbacks & param_bit(i) && call->arguments.at[i])
+            want_callee(solver, term_function(call->arguments.at[i]),
+                        (struct question){.params = UINT32_MAX});
     if (callback || (asked && !(solver->body->is_outline && is_as_if_unseen(solver, call, asked))))
         want_callee(solver, callee,
-                    (struct question){.params = callback ? UINT32_MAX : asked,
+                    (struct question){.params = follows_all ? UINT32_MAX : asked | callbacks,
                                       .result = solver->body->vars.at[call->var].is_pointer});
 }
 
@@ -196,7 +199,7 @@ static void watch_pointers(struct solver *solver, term lock)
         need_detail(solver, DETAIL_BODY);
         if (type && type_element(type)->kind == IR_POINTER &&
             type_is_record(type_target(type_element(type))) && !solver->body->is_outline)
-            ask_about_holder(solver, term_object(pointer->left));
+            ask_about_pointer(solver, pointer->left);
         return;
     }
     /* A store through a pointer to a pointer could be to any field. */

@@ -6,20 +6,25 @@
    down. */
 #include "solver.h"
 
-enum { MOST_PARAMS = 32, ROUNDS = 2 };
+enum { ROUNDS = 2 };
 
 static bool covers(struct question met, struct question asked)
 {
     return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
-           met.contents >= asked.contents && met.result >= asked.result &&
-           met.teardowns >= asked.teardowns && met.everything >= asked.everything;
+           met.contents >= asked.contents && met.links >= asked.links &&
+           met.result >= asked.result && met.teardowns >= asked.teardowns &&
+           met.everything >= asked.everything;
 }
 
 struct question both_questions(struct question a, struct question b)
 {
-    return (struct question){a.params | b.params,          a.contents || b.contents,
-                             a.result || b.result,         a.teardowns || b.teardowns,
-                             a.everything || b.everything, a.moves | b.moves};
+    return (struct question){.params = a.params | b.params,
+                             .contents = a.contents || b.contents,
+                             .links = a.links || b.links,
+                             .result = a.result || b.result,
+                             .teardowns = a.teardowns || b.teardowns,
+                             .everything = a.everything || b.everything,
+                             .moves = a.moves | b.moves};
 }
 
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question)
@@ -30,8 +35,10 @@ void want_callee(struct solver *solver, struct ir_function *callee, struct quest
         callee->question = both_questions(callee->question, question);
         callee->question_has_grown = true;
     }
+    if (callee->wanted_in < DETAIL_EFFECTS)
+        callee->wanted_in = DETAIL_EFFECTS;
     if (callee->solved_in < DETAIL_EFFECTS || callee->question_has_grown)
-        list_push(lasting(), &solver->shortfall->callees, callee);
+        list_push(solver->arena, &solver->shortfall->callees, callee);
 }
 
 /* Where the address of the object that POINTER points into comes from. */
@@ -43,18 +50,13 @@ static term root_of(term pointer)
     return pointer;
 }
 
-/* What is reached through a caller's memory is not the caller's to keep private. */
-static bool may_be_own(term root)
+/* What is reached through a caller's memory is private only if its lock is set up here. */
+static bool may_be_own(const struct solver *solver, term root)
 {
-    if (root->kind != TERM_LOAD)
+    if (root->kind != TERM_LOAD || solver->flow.tears_down)
         return root->kind != TERM_CONSTANT;
     term holder = term_object(root->left);
     return holder->kind == TERM_LOCAL || holder->kind == TERM_VAR;
-}
-
-static uint32_t param_bit(uint32_t index)
-{
-    return index < MOST_PARAMS ? UINT32_C(1) << index : UINT32_MAX;
 }
 
 void doubt_object(struct solver *solver, term object)
@@ -70,24 +72,61 @@ void doubt_object(struct solver *solver, term object)
         solver->shortfall->detail = solver->detail;
 }
 
-void ask_about_holder(struct solver *solver, term holder)
+static bool needs_or_moves_locks(const struct effects *effects)
 {
-    if (holder == solver->watched_holder || holder->kind == TERM_LOCAL)
-        return;
-    solver->watched_holder = holder;
+    list_each (event, effects->events)
+        if ((*event)->kind == EVENT_NEED)
+            return true;
+    return effects->concerns_locks && !is_neutral(effects);
+}
+
+/* Whether INSN may name a lock by what the pointer at ADDRESS is by then. */
+static bool may_consult(const struct ir_insn *insn, term address)
+{
+    if (insn->opcode == IR_CALL) {
+        const struct effects *effects = effects_of_callee(insn->address, insn->type);
+        const struct ir_function *callee = direct_callee(insn);
+        return !(callee && callee->known) && needs_or_moves_locks(effects);
+    }
+    return insn->opcode == IR_READ &&
+           (!insn->type || type_is_record(insn->type) || !term_decl(address) ||
+            !term_decl(insn->address) || term_decl(insn->address) == term_decl(address));
+}
+
+static void ask_about_stores(struct solver *solver, const struct ir_insn *call, term holder)
+{
+    struct ir_function *callee = direct_callee(call);
     term outer = holder->kind == TERM_LOAD ? term_object(holder->left) : holder;
-    list_each (block, solver->body->blocks)
-        list_each (insn, block->insns) {
-            struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
-            if (!callee || !callee->effects || !callee->effects->may_store_pointers)
-                continue;
-            if (outer->kind == TERM_GLOBAL)
-                want_callee(solver, callee, EVERY_QUESTION);
-            for (uint32_t i = 0; i < insn->arguments.count; i++)
-                if (insn->arguments.at[i] && (term_object(insn->arguments.at[i]) == holder ||
-                                              term_object(insn->arguments.at[i]) == outer))
-                    want_callee(solver, callee, (struct question){.params = param_bit(i)});
+    if (!callee || !callee->effects || !callee->effects->may_store_pointers)
+        return;
+    if (outer->kind == TERM_GLOBAL)
+        want_callee(solver, callee, EVERY_QUESTION);
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        term object = call->arguments.at[i] ? term_object(call->arguments.at[i]) : NULL;
+        if (object == holder || object == outer)
+            want_callee(solver, callee, (struct question){.params = param_bit(i), .links = true});
+    }
+}
+
+/* A store to the pointer matters only on the way to where it is consulted. */
+void ask_about_pointer(struct solver *solver, term address)
+{
+    term holder = term_object(address);
+    if (term_value(address) == solver->watched_pointer || holder->kind == TERM_LOCAL)
+        return;
+    solver->watched_pointer = term_value(address);
+    bool *leads_there = NEW_ARRAY(solver->arena, bool, solver->body->blocks.count);
+    for (uint32_t b = solver->body->blocks.count; b-- > 0;) {
+        const struct ir_block *block = &solver->body->blocks.at[b];
+        leads_there[b] = solver->flow.blocks[b].loop || (block->returns && solver->contract);
+        list_each (edge, block->edges)
+            leads_there[b] |= leads_there[edge->target];
+        for (uint32_t i = block->insns.count; i-- > 0;) {
+            if (leads_there[b] && block->insns.at[i].opcode == IR_CALL)
+                ask_about_stores(solver, &block->insns.at[i], holder);
+            leads_there[b] = leads_there[b] || may_consult(&block->insns.at[i], address);
         }
+    }
     solver->fuel -= solver->flow.size / 8;
 }
 
@@ -116,6 +155,21 @@ void ask_about_contents(struct solver *solver, const struct state *state, const 
     }
 }
 
+/* Whatever calls back has answered for the arguments as for code out of view, so what the callback
+   does with them matters only if they are guarded, or are followed. */
+void ask_about_callback(struct solver *solver, const struct state *state, const struct call *call)
+{
+    struct question question = {0};
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        term argument = call->arguments.at[i];
+        if (argument && (lies_in_guarded_data(argument) || may_be_function(argument)))
+            question.params |= param_bit(i);
+    }
+    if (question.params)
+        want_callee(solver, call->routine->function, question);
+    ask_about_contents(solver, state, call);
+}
+
 /* ---- Everything: whether the callee could tell us more than its outline did ---- */
 
 static bool may_matter(const struct solver *solver, const struct ir_insn *call,
@@ -128,7 +182,7 @@ static bool may_matter(const struct solver *solver, const struct ir_insn *call,
         return true;
     list_each (argument, call->arguments) {
         term root = root_of(*argument);
-        if (root && may_be_own(root) &&
+        if (root && may_be_own(solver, root) &&
             (judges || (root->kind != TERM_GLOBAL && root->kind != TERM_LOCAL &&
                         root->kind != TERM_OPERATOR)))
             return true;
@@ -250,10 +304,11 @@ static void follow_pointers(struct follower *follower)
 }
 
 /* Whether it can spare this function a lock that the object of POINTER is its own. */
-static bool may_spare_lock(const struct ir_function *function, term pointer)
+static bool may_spare_lock(const struct solver *solver, term pointer)
 {
     term root = root_of(pointer);
-    if (!root || !function->doubts_others || root->kind == TERM_PARAM || !may_be_own(root))
+    if (!root || !solver->function->doubts_others || root->kind == TERM_PARAM ||
+        !may_be_own(solver, root))
         return false;
     struct ir_type *type = NULL;
     for (term at = pointer;; at = at->left) {
@@ -282,6 +337,7 @@ static struct question question_of(const struct follower *follower, const struct
     struct question own = solver->function->question;
     bool judges = solver->detail == DETAIL_RELATED;
     struct question question = {
+        .links = own.links,
         .teardowns = (own.teardowns || solver->function->doubts_others) && callee->effects &&
                      callee->effects->may_tear_down,
         .moves = callee->effects ? callee->effects->moved_locks & own.moves : 0,
@@ -293,7 +349,7 @@ static struct question question_of(const struct follower *follower, const struct
         term argument = call->arguments.at[i];
         if (params.at[i]->type->kind != IR_SCALAR &&
             (is_followed(follower, argument) ||
-             (judges && (may_spare_lock(solver->function, argument) || may_be_filled(argument)))))
+             (judges && (may_spare_lock(solver, argument) || may_be_filled(argument)))))
             question.params |= param_bit(i);
     }
     question.result |=

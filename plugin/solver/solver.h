@@ -109,7 +109,7 @@ struct solver {
     int64_t fuel;
     const char *limit; /* The bound that was passed. */
     unsigned callback_depth;
-    term watched_holder;    /* The last that callees were asked about. */
+    term watched_pointer;   /* The last that callees were asked about. */
     uint64_t watched_locks; /* Kinds, as in ir_body, whose moves are being followed. */
     bool has_diverged, is_ambiguous, has_side_effects;
     state_list exits;
@@ -218,17 +218,33 @@ void solve_quietly(struct solver *solver);
 
 /* ---- questions.c ---- */
 
-#define EVERY_QUESTION ((struct question){UINT32_MAX, false, true, true, true, UINT64_MAX})
+enum { MOST_PARAMS = 32 };
+
+static inline uint32_t param_bit(uint32_t index)
+{
+    return index < MOST_PARAMS ? UINT32_C(1) << index : UINT32_MAX;
+}
+
+#define EVERY_QUESTION                                                                             \
+    ((struct question){.params = UINT32_MAX,                                                       \
+                       .links = true,                                                              \
+                       .result = true,                                                             \
+                       .teardowns = true,                                                          \
+                       .everything = true,                                                         \
+                       .moves = UINT64_MAX})
+
 struct call;
+
 struct question both_questions(struct question a, struct question b);
 /* The attempt falls short unless CALLEE, which may be null, has been solved for QUESTION. */
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question);
 /* OBJECT needs no lock if it is private, which may depend on the callees that are given it. */
 void doubt_object(struct solver *solver, term object);
 /* CALL, of a function in view, may be given a struct that holds a pointer to guarded data. */
+void ask_about_callback(struct solver *solver, const struct state *state, const struct call *call);
 void ask_about_contents(struct solver *solver, const struct state *state, const struct call *call);
-/* A pointer in HOLDER names a lock, and its stores are not counted among the moves. */
-void ask_about_holder(struct solver *solver, term holder);
+/* The pointer at ADDRESS names a lock, and its stores are not counted among the moves. */
+void ask_about_pointer(struct solver *solver, term address);
 /* Wants of the callees what it takes to answer the question about this function, and to judge it.
  */
 void pass_question_on(struct solver *solver);

@@ -3,8 +3,7 @@
    call of one that does nothing of interest goes, and so does an argument that it ignores. */
 #include "../solver/solver.h"
 
-enum { MOST_PARAMS = 32, FEW_STEPS = 6 };
-
+enum { FEW_STEPS = 6 };
 static bool is_function_or_lock(struct ir_type *type)
 {
     while (type && (type->kind == IR_POINTER || type->kind == IR_ARRAY))

@@ -32,7 +32,8 @@ static void examine_suspects(struct order *order)
 
 static struct order run(struct ir_unit *unit, bool keeps_all, finding_list *findings)
 {
-    struct order order = {.arena = arena_new(), .findings = findings};
+    struct order order = {
+        .arena = arena_new(), .findings = findings, .checkers_findings = findings->count};
     order.graph = build_call_graph(order.arena, unit);
     order.classes = classes_new(order.graph);
     if (order.graph->overflow)

@@ -87,7 +87,8 @@ struct order {
     struct arena *arena;
     struct call_graph *graph;
     struct classes *classes;
-    struct threads *threads; /* Null until edges are looked for. */
+    struct threads *threads;    /* Null until edges are looked for. */
+    uint32_t checkers_findings; /* How many of FINDINGS were there before this pass. */
     finding_list *findings;
     struct map *reported; /* From a place to its finding. */
     struct map *causes;   /* From a tag and a cause to its first finding. */

@@ -80,15 +80,19 @@ static void mark_arc(struct order *order, const struct nesting *nesting,
     }
 }
 
-/* The checker reports a callback that retakes a lock where it is passed, with a note at SITE, where
- * the lock was taken. */
-static bool is_told(const finding_list *findings, site_id site)
+/* The checker reports a callback that retakes a lock where the callback is passed, with a note
+   where the lock was taken. */
+static bool is_told(const struct order *order, const struct nesting *nesting)
 {
-    list_each (finding, *findings)
-        if ((*finding)->tag == TAG_DOUBLE_LOCK)
-            list_each (note, (*finding)->notes)
-                if (note->site == site)
+    const struct step *step = nesting->wait->step;
+    for (uint32_t i = 0; i < order->checkers_findings && step->kind == STEP_CALL; i++) {
+        const struct finding *finding = order->findings->at[i];
+        if (finding->tag == TAG_DOUBLE_LOCK &&
+            (finding->site == step->site || !term_function(step->target)))
+            list_each (note, finding->notes)
+                if (note->site == nesting->held->site)
                     return true;
+    }
     return false;
 }
 
@@ -98,8 +102,7 @@ void report_retaking(struct order *order, const struct nesting *nesting)
     enum tag tag = wait->is_exclusion                     ? TAG_EXCLUDES
                    : wait->is_in_join || wait->is_in_once ? TAG_ORDER
                                                           : TAG_DOUBLE_LOCK;
-    if (tag == TAG_DOUBLE_LOCK && wait->step->kind == STEP_CALL &&
-        !term_function(wait->step->target) && is_told(order->findings, nesting->held->site))
+    if (tag == TAG_DOUBLE_LOCK && is_told(order, nesting))
         return;
     const char *text = text_format("%s while '%s' is held", spell_deed(wait), held_name(nesting));
     const struct wait *once = wait;

@@ -314,3 +314,114 @@ void awaited_lock_is_free(void)
     treasury.balance++;
     unlock(&treasury.mu);
 }
+
+static void open_owner(struct client *c)
+{
+    pthread_mutex_init(&c->owner->mu, 0);
+}
+
+static void number(struct account *a)
+{
+    a->id = 1;
+}
+
+static void announce(struct account *a)
+{
+    enrol(a);
+}
+
+void set_up_through_field(struct client *c)
+{
+    open_owner(c);
+    number(c->owner);
+    c->owner->balance = 0;
+}
+
+void set_up_through_field_and_published(struct client *c)
+{
+    open_owner(c);
+    announce(c->owner);
+    c->owner->balance = 0; /* { dg-error "racetype-unguarded" } */
+}
+
+/* The pointer that is changed is two steps from the lock. */
+struct session {
+    struct client *client;
+};
+
+static void switch_client(struct session *s, struct client *to)
+{
+    s->client = to;
+}
+
+static void charge_session(struct session *s)
+{
+    s->client->owner->balance--;
+}
+
+void consulted_by_helper_after_move(struct session *s, struct client *to)
+{
+    struct account *a = s->client->owner;
+    lock(&a->mu);
+    switch_client(s, to);
+    charge_session(s); /* { dg-error "racetype-requires" } */
+    unlock(&a->mu);
+}
+
+void consulted_by_helper_before_move(struct session *s, struct client *to)
+{
+    struct account *a = s->client->owner;
+    lock(&a->mu);
+    charge_session(s);
+    switch_client(s, to);
+    unlock(&a->mu);
+}
+
+/* In a recursion, only the functions that bear on a doubt are looked at closely. */
+static void visit(struct account *a, void (*action)(struct account *));
+
+static void descend(struct account *a)
+{
+    if (a->next)
+        visit(a->next, descend);
+    lock(&big);
+    total++;
+    unlock(&big);
+}
+
+static void visit(struct account *a, void (*action)(struct account *))
+{
+    action(a);
+    if (maybe())
+        descend(a);
+}
+
+void recursion_through_callback(struct account *a)
+{
+    visit(a, descend);
+}
+
+void recursion_through_callback_under_its_lock(struct account *a)
+{
+    lock(&big);
+    visit(a, descend); /* { dg-error "racetype-double-lock" } */
+    unlock(&big);
+}
+
+static void with_balance(struct account *a, void (*action)(const void *))
+{
+    action(&a->balance);
+}
+
+static void scribble(const void *place)
+{
+    *(int *)place = 0;
+}
+
+void callback_is_given_guarded_pointer(struct account *a)
+{
+    with_balance(a, scribble); /* { dg-error "racetype-unguarded" } */
+    lock(&a->mu);
+    with_balance(a, scribble);
+    unlock(&a->mu);
+}
