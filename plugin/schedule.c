@@ -118,6 +118,14 @@ static void finish(struct checker *checker, struct ir_function *function)
     note_omissions(function);
 }
 
+/* The paths of a function that may or may not acquire are sure to differ in their locks. */
+static enum detail first_detail(const struct ir_function *function)
+{
+    struct contract *contract = function->decl->contract;
+    return contract && contract_effects(contract)->outcomes.count > 1 ? DETAIL_BODY
+                                                                      : DETAIL_OUTLINE;
+}
+
 static void spare_nothing(member_list members, enum detail least)
 {
     list_each (each, members)
@@ -137,7 +145,7 @@ static void attempt(struct checker *checker, uint32_t component)
         spare_nothing(members, checker->least);
     list_each (each, members) {
         (*each)->omissions = (struct omissions){0};
-        (*each)->solved_in = MAX((*each)->wanted_in, DETAIL_OUTLINE);
+        (*each)->solved_in = MAX((*each)->wanted_in, first_detail(*each));
         (*each)->question_has_grown = false;
     }
     list_each (each, members)

@@ -159,6 +159,14 @@ void drop_annotations(const char *plugin, bool quietly);
 
 /* report.cc */
 place locate(site_id site);
+inline const line_map_macro *macro_map_of(location_t location)
+{
+    location = LOCATION_LOCUS(location);
+    return location < LINEMAPS_MACRO_LOWEST_LOCATION(line_table)
+               ? nullptr
+               : linemap_check_macro(linemap_lookup(line_table, location));
+}
+
 /* Where the macro was used that LOCATION came out of; else LOCATION. */
 location_t outermost_use(location_t location);
 void report_findings(finding_list findings, const plugin_options &options);

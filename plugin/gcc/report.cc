@@ -2,14 +2,6 @@
 #include "adapter.h"
 
 /* Null if LOCATION is in a file. */
-static inline const line_map_macro *macro_map_of(location_t location)
-{
-    location = LOCATION_LOCUS(location);
-    return location < LINEMAPS_MACRO_LOWEST_LOCATION(line_table)
-               ? nullptr
-               : linemap_check_macro(linemap_lookup(line_table, location));
-}
-
 location_t outermost_use(location_t location)
 {
     while (const line_map_macro *map = macro_map_of(location))

@@ -8,8 +8,19 @@ static varpool_node *anchor;
 
 static bool is_in_main_file(tree decl)
 {
-    const line_map *map = linemap_lookup(line_table, outermost_use(DECL_SOURCE_LOCATION(decl)));
-    return map && MAIN_FILE_P(linemap_check_ordinary(map));
+    /* One macro may define hundreds of functions. All from LOW up to HIGH came of the last such. */
+    static location_t low, high;
+    static bool answer;
+    location_t location = LOCATION_LOCUS(DECL_SOURCE_LOCATION(decl));
+    if (location >= low && location < high)
+        return answer;
+    low = high = location;
+    while (const line_map_macro *map = macro_map_of(location)) {
+        high = MAP_START_LOCATION(map) + MACRO_MAP_NUM_MACRO_TOKENS(map);
+        location = expansion_point_of(map);
+    }
+    const line_map *map = linemap_lookup(line_table, location);
+    return answer = map && MAIN_FILE_P(linemap_check_ordinary(map));
 }
 
 /* The inline functions of headers are checked where they are used, unless they declare something.

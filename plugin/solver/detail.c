@@ -21,6 +21,12 @@ void need_detail(struct solver *solver, enum detail detail)
         solver->shortfall->detail = detail;
 }
 
+void start_again(struct solver *solver)
+{
+    if (!solver->shortfall->detail)
+        solver->shortfall->detail = solver->detail;
+}
+
 static bool is_quiet(struct ir_function *function, const struct effects *effects)
 {
     const struct known_function *known = function->known;
@@ -208,10 +214,13 @@ static void watch_pointers(struct solver *solver, term lock)
         solver->function->minds_tests = true;
         need_detail(solver, DETAIL_BODY);
     }
-    if (kind & solver->flow.moved_locks & ~solver->watched_locks)
+    if (kind & solver->flow.moved_locks & ~solver->watched_locks) {
         list_each (routine, solver->function->mentions)
             if (effects_of_function((*routine)->function)->moved_locks & kind)
                 want_callee(solver, (*routine)->function, (struct question){.moves = kind});
+        if (solver->shortfall->callees.count)
+            start_again(solver);
+    }
     solver->watched_locks |= kind;
     if (pointer->left->traits & HAS_LOAD)
         watch_pointers(solver, pointer->left);

@@ -68,8 +68,7 @@ void doubt_object(struct solver *solver, term object)
         return;
     function->doubted_params |= param;
     function->doubts_others |= is_other;
-    if (!solver->shortfall->detail)
-        solver->shortfall->detail = solver->detail;
+    start_again(solver);
 }
 
 static bool needs_or_moves_locks(const struct effects *effects)

@@ -192,6 +192,8 @@ static inline bool is_muted(const struct solver *solver, const struct state *sta
 /* ---- detail.c ---- */
 
 void need_detail(struct solver *solver, enum detail detail);
+/* Gives up this run, for another at the same level. */
+void start_again(struct solver *solver);
 void study_detail(struct solver *solver, const struct ir_insn *call, const struct effects *effects);
 /* For an event about a lock, short of full detail. */
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event);
