@@ -10,7 +10,7 @@
 /* Named as debug information, which survives garbage collection and LTO, and is never loaded. */
 #define STORE_SECTION ".debug_racetype"
 /* Version 2 adds short forms, and has another checksum. All of version 1 means what it did. */
-enum { OLDEST_STORE_VERSION = 1, STORE_VERSION = 2 };
+enum { OLDEST_STORE_VERSION = 1, STORE_VERSION = 3 };
 
 enum { STORE_HEADER_SIZE = 16 };
 

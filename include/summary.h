@@ -80,17 +80,34 @@ struct step {
     uint32_t private_arguments; /* Of a call, if accesses are recorded: bit N for argument N. */
 };
 
+static inline bool is_same_held_lock(const struct held_lock *a, const struct held_lock *b)
+{
+    return a->lock == b->lock && a->site == b->site && a->mode == b->mode &&
+           a->from_caller == b->from_caller;
+}
+
+/* How many of their held locks, from the first, two steps have in common. */
+static inline uint32_t common_holds(const struct step *a, const struct step *b)
+{
+    uint32_t most = a->held.count < b->held.count ? a->held.count : b->held.count;
+    uint32_t count = a->held.at == b->held.at ? most : 0;
+    while (count < most && is_same_held_lock(&a->held.at[count], &b->held.at[count]))
+        count++;
+    return count;
+}
+
 static inline bool holds_the_same(const struct step *a, const struct step *b)
 {
-    if (a->held.count != b->held.count)
-        return false;
-    for (uint32_t i = 0; i < a->held.count; i++) {
-        const struct held_lock *mine = &a->held.at[i], *theirs = &b->held.at[i];
-        if (mine->lock != theirs->lock || mine->site != theirs->site ||
-            mine->mode != theirs->mode || mine->from_caller != theirs->from_caller)
-            return false;
-    }
-    return true;
+    return a->held.count == b->held.count && common_holds(a, b) == a->held.count;
+}
+
+/* Gives STEP the first COUNT locks of the step just before it, to push more on to. The two share
+   their memory, so that nested locks do not cost their square. */
+static inline void inherit_holds(struct step *step, const struct step *previous, uint32_t count)
+{
+    step->held.at = previous->held.at;
+    step->held.count = count;
+    step->held.capacity = count == previous->held.count ? previous->held.capacity : 0;
 }
 
 /* The pointer VAR is one of VALUES. Merges of one BLOCK list theirs in the same order. */

@@ -328,6 +328,8 @@ void apply_outcomes(struct solver *solver, struct state *state, const struct cal
     struct state *before = call->before;
     if (state->is_dead)
         return;
+    while (count && !doubt && effects->outcomes.at[count - 1]->doubt)
+        count--;
     for (uint32_t i = 0; i < count; i++) {
         const struct state *outcome = effects->outcomes.at[i];
         if (outcome->doubt && !doubt)
@@ -419,9 +421,8 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
             refresh_loads(solver, state, call, fact->value);
     if (typing.is_used)
         type_call(solver, state, call);
-    call->before = state->cells.count || state->ghosts.count || effects->outcomes.count > 1
-                       ? state_copy(solver->arena, state)
-                       : &nothing_known;
+    call->before = state->cells.count || state->ghosts.count ? state_copy(solver->arena, state)
+                                                             : &nothing_known;
     if (function && function->known) {
         call_known(solver, state, call, function->known, after);
         return;

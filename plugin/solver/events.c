@@ -75,8 +75,8 @@ static void keep_context(struct state *state, struct event *event)
     /* Of `move (from, to)`, a caller may make two locks one. */
     if (event->kind == EVENT_TAKE)
         list_each (hold, state->holds)
-            if (!hold->from_caller && is_nameable(hold->lock) && !(hold->lock->traits & HAS_EACH) &&
-                term_decl(hold->lock) == term_decl(event->subject))
+            if (term_decl(hold->lock) == term_decl(event->subject) && !hold->from_caller &&
+                is_nameable(hold->lock) && !(hold->lock->traits & HAS_EACH))
                 event->holds = (hold_list){hold, 1, 0};
     if (event->kind != EVENT_ESCAPE)
         event->released = state->released;

@@ -63,6 +63,24 @@ static inline struct step *add_step(struct solver *solver, const struct step *mo
     return step;
 }
 
+static void fill_held(const struct solver *solver, const struct state *state, struct step *step,
+                      term skipped)
+{
+    const struct step *previous = step > solver->summary->steps.at ? step - 1 : &(struct step){0};
+    uint32_t common = 0;
+    const struct hold *hold = state->holds.at, *end = hold + state->holds.count;
+    for (; hold < end && common < previous->held.count && !skipped; hold++, common++)
+        if (!is_same_held_lock(
+                &previous->held.at[common],
+                &(struct held_lock){hold->lock, hold->mode, hold->site, hold->from_caller}))
+            break;
+    inherit_holds(step, previous, common);
+    for (; hold < end; hold++)
+        if (!skipped || !term_same(hold->lock, skipped))
+            list_push(lasting(), &step->held,
+                      {hold->lock, hold->mode, hold->site, hold->from_caller});
+}
+
 static void fill(const struct solver *solver, const struct state *state, struct step *step,
                  term skipped)
 {
@@ -70,12 +88,8 @@ static void fill(const struct solver *solver, const struct state *state, struct 
                         term_function(step->target);
     if (!solver->insn || step->arguments.at != solver->insn->arguments.at)
         list_keep(&step->arguments);
-    struct held_lock *held = step->held.at =
-        arena_take(lasting(), state->holds.count * sizeof *held);
-    list_each (hold, state->holds)
-        if (!skipped || !term_same(hold->lock, skipped))
-            *held++ = (struct held_lock){hold->lock, hold->mode, hold->site, hold->from_caller};
-    step->held.count = held - step->held.at;
+    if (state->holds.count)
+        fill_held(solver, state, step, skipped);
     list_keep(&step->released);
     if (state->facts.count || solver->sweeps.count)
         note_conditions(solver, state, step);

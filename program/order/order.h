@@ -119,6 +119,7 @@ void check_declared_order(struct order *order);
 /* suspects.c. With KEEPS_ALL, every nesting is a suspect. */
 void find_suspects(struct order *order, bool keeps_all);
 /* Whether a cycle could pass through a wait for WANTED in ROUTINE, or under HELD. */
+bool is_suspect_lock(const struct order *order, const struct lock_node *wanted);
 bool is_suspect_wait(const struct order *order, const struct routine *routine,
                      const struct lock_node *wanted);
 bool is_suspect_nesting(const struct order *order, const struct lock_node *held,

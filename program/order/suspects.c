@@ -4,7 +4,10 @@
    is called or wanted under it, a routine to what it calls or wants, and a wanted lock to whoever
    holds it. It is as large as the program, whereas the set of locks that each routine may take is
    not. Only what lies in one strongly connected component needs a closer look. */
+#include "loops.h"
 #include "order.h"
+
+enum { FEW_HELD = 4 };
 
 struct link {
     uint32_t from, to;
@@ -13,6 +16,11 @@ struct link {
 struct sketch {
     struct order *order;
     LIST(struct link) links;
+    /* Under many locks, vertex N of NEST stands for the first N + 1 that PREVIOUS holds. Until the
+       other vertices have been counted, these are numbered down from the largest number. */
+    uint32_t nest_vertices;
+    LIST(uint32_t) nest;
+    const struct step *previous;
 };
 
 static uint32_t held_vertex(const struct order *order, const struct lock_node *node)
@@ -37,15 +45,38 @@ static void add_link(struct sketch *sketch, uint32_t from, uint32_t to)
     list_push(sketch->order->arena, &sketch->links, (struct link){from, to});
 }
 
+static void link_held(struct sketch *sketch, const struct routine *routine, term lock, uint32_t to)
+{
+    node_list nodes = lock_nodes(sketch->order->classes, routine, lock);
+    list_each (node, nodes)
+        add_link(sketch, held_vertex(sketch->order, *node), to);
+}
+
+/* A vertex that all the locks of STEP lead to. */
+static uint32_t nest_of(struct sketch *sketch, const struct routine *routine,
+                        const struct step *step)
+{
+    sketch->nest.count = sketch->previous ? common_holds(step, sketch->previous) : 0;
+    sketch->previous = step;
+    for (uint32_t i = sketch->nest.count; i < step->held.count; i++) {
+        uint32_t vertex = ~sketch->nest_vertices++;
+        link_held(sketch, routine, step->held.at[i].lock, vertex);
+        if (i)
+            add_link(sketch, sketch->nest.at[i - 1], vertex);
+        list_push(sketch->order->arena, &sketch->nest, vertex);
+    }
+    return sketch->nest.at[step->held.count - 1];
+}
+
 static void link_step(struct sketch *sketch, const struct routine *routine, const struct step *step,
                       uint32_t to)
 {
     add_link(sketch, routine->index, to);
-    list_each (held, step->held) {
-        node_list nodes = lock_nodes(sketch->order->classes, routine, held->lock);
-        list_each (node, nodes)
-            add_link(sketch, held_vertex(sketch->order, *node), to);
-    }
+    if (step->held.count > FEW_HELD)
+        add_link(sketch, nest_of(sketch, routine, step), to);
+    else
+        list_each (held, step->held)
+            link_held(sketch, routine, held->lock, to);
 }
 
 static void link_wait(struct sketch *sketch, const struct routine *routine, const struct step *step,
@@ -69,6 +100,7 @@ static void link_routine(struct sketch *sketch, const struct routine *routine)
     const struct contract *contract = routine->function->decl->contract;
     if (routine->implements_lock)
         return;
+    sketch->previous = NULL;
     if (contract)
         list_each (clause, contract->clauses)
             if (clause->kind == CLAUSE_EXCLUDES)
@@ -115,8 +147,13 @@ static void link_declared(struct sketch *sketch, uint32_t first_class_vertex)
         }
 }
 
-static struct digraph index_links(struct sketch *sketch, uint32_t count)
+static struct digraph index_links(struct sketch *sketch, uint32_t others)
 {
+    uint32_t count = others + sketch->nest_vertices;
+    list_each (link, sketch->links) {
+        link->from = link->from < others ? link->from : others + ~link->from;
+        link->to = link->to < others ? link->to : others + ~link->to;
+    }
     uint32_t *first = NEW_ARRAY(sketch->order->arena, uint32_t, count + 2);
     uint32_t *targets = NEW_ARRAY(sketch->order->arena, uint32_t, sketch->links.count);
     list_each (link, sketch->links)
@@ -147,6 +184,11 @@ void find_suspects(struct order *order, bool keeps_all)
     order->suspects = find_components(order->arena, &graph);
     if (!keeps_all)
         set_tangles_aside(order, graph);
+}
+
+bool is_suspect_lock(const struct order *order, const struct lock_node *wanted)
+{
+    return is_on_loop(&order->suspects, wanted_vertex(order, wanted));
 }
 
 bool is_suspect_wait(const struct order *order, const struct routine *routine,

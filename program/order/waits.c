@@ -177,8 +177,8 @@ static void pair_with_holds(struct lifter *lifter, const struct wait *wait, fact
         list_each (node, nodes) {
             if (!is_suspect_nesting(order, *node, wait->node))
                 continue;
-            void **last = map_slot(lifter->nestings,
-                                   (const void *[]){wait->routine, held, *node, wait->node});
+            void **last = map_slot(lifter->nestings, (const void *[]){wait->routine, wait->step,
+                                                                      held, *node, wait->node});
             if (*last && covers(*last, wait))
                 continue;
             struct nesting *nesting = new_nesting(lifter, held, *node, wait);
@@ -207,6 +207,8 @@ static void begin_wait(struct lifter *lifter, const struct routine *routine,
 {
     node_list nodes = lock_nodes(lifter->order->classes, routine, lock);
     list_each (node, nodes) {
+        if (!is_suspect_lock(lifter->order, *node))
+            continue;
         lifter->facts.count = 0;
         if (step)
             facts_add_step(lifter->order->arena, &lifter->facts, step);
@@ -283,7 +285,7 @@ void find_nestings(struct order *order)
     struct lifter lifter = {.order = order,
                             .scratch = scratch,
                             .kept = map_new_by_bytes(scratch, 2 * sizeof(void *)),
-                            .nestings = map_new_by_bytes(scratch, 4 * sizeof(void *))};
+                            .nestings = map_new_by_bytes(scratch, 5 * sizeof(void *))};
     list_each (routine, order->graph->routines)
         if (!(*routine)->implements_lock)
             begin_waits(&lifter, *routine);

@@ -129,7 +129,8 @@ enum {
 enum step_part {
     PART_ARGUMENTS = 1,
     PART_RESULT = 2,
-    PART_SAME_HELD = 4, /* As at the step before. */
+    PART_SAME_HELD =
+        4, /* As at the step before. With PART_HELD, only so many of them, and then others. */
     PART_UNAVOIDABLE = 8,
     PART_LOOP = 16,
     PART_FLAGS = 32,

@@ -35,11 +35,10 @@ static void get_bypass(struct decoder *decoder, struct step *step, bool is_store
 
 static void get_held(struct decoder *decoder, struct step *step)
 {
-    get_list(decoder, &step->held);
-    list_each (held, step->held) {
+    for (uint32_t left = get_count(decoder); left; left--) {
+        struct held_lock *held = list_append(lasting(), &step->held);
         uint32_t how = get_below(decoder, 2 * (MODE_EITHER + 1));
-        held->mode = how / 2;
-        held->from_caller = how % 2;
+        *held = (struct held_lock){.mode = how / 2, .from_caller = how % 2};
         held->site = get_site(decoder);
         held->lock = get_term(decoder);
     }
@@ -97,7 +96,9 @@ static void get_step(struct decoder *decoder, struct step *step, const struct st
     if (!(parts & PART_UNAVOIDABLE))
         get_bypass(decoder, step, parts & PART_BYPASS);
     if (parts & PART_SAME_HELD)
-        step->held = previous->held;
+        inherit_holds(step, previous,
+                      parts & PART_HELD ? get_below(decoder, previous->held.count + 1)
+                                        : previous->held.count);
     if (parts & PART_HELD)
         get_held(decoder, step);
     if (parts & PART_PRECONDITIONS)

@@ -15,7 +15,10 @@ static unsigned parts_of(const struct step *step, const struct step *previous)
     bool has_flags = false STEP_FLAGS(OR_FLAG);
     bool is_skipped_alone =
         step->bypassed_from + 1 == step->position && step->bypassed_to == step->position + 1;
-    unsigned held = holds_the_same(step, previous) ? PART_SAME_HELD : PART_HELD;
+    uint32_t common = common_holds(step, previous);
+    unsigned held = common == step->held.count && common == previous->held.count
+                        ? PART_SAME_HELD
+                        : PART_HELD | (common ? PART_SAME_HELD : 0);
     unsigned bypass = is_skipped_alone ? 0 : PART_BYPASS;
     return (step->arguments.count ? PART_ARGUMENTS : 0) | (step->result ? PART_RESULT : 0) |
            (step->held.count ? held : 0) | (step->in_loop ? PART_LOOP : 0) |
@@ -32,10 +35,13 @@ static void put_bypass(struct encoder *encoder, const struct step *step)
     put_number(encoder, step->bypassed_to - step->position);
 }
 
-static void put_held(struct encoder *encoder, const struct step *step)
+static void put_held(struct encoder *encoder, const struct step *step, uint32_t common)
 {
-    put_number(encoder, step->held.count);
-    list_each (held, step->held) {
+    if (common)
+        put_number(encoder, common);
+    put_number(encoder, step->held.count - common);
+    for (const struct held_lock *held = step->held.at + common;
+         held < step->held.at + step->held.count; held++) {
         put_number(encoder, held->mode * 2 + held->from_caller);
         put_site(encoder, held->site);
         put_term(encoder, held->lock, WITH_NAMES);
@@ -90,7 +96,7 @@ static void put_step(struct encoder *encoder, const struct step *step, const str
     if (parts & PART_BYPASS)
         put_bypass(encoder, step);
     if (parts & PART_HELD)
-        put_held(encoder, step);
+        put_held(encoder, step, common_holds(step, previous));
     if (parts & PART_PRECONDITIONS)
         put_preconditions(encoder, step);
     if (parts & PART_THREADS)
