@@ -189,6 +189,7 @@ struct ir_decl {
     int64_t bit_offset, bit_size; /* Of a field. */
     int64_t number;               /* An enumerator's value; the position of a (lock) parameter. */
     struct ir_function *function; /* Of a routine. */
+    term constant; /* Of a constant pointer: its value, which GCC puts in place of its name. */
 
     /* The checker turns ANNOTATIONS into the other two, and then clears it. */
     struct ir_annotation *annotations;

@@ -254,6 +254,8 @@ static term normalize(term shape)
     if (shape->kind == TERM_LOAD && shape->right)
         return term_value(shape->right);
     term left = term_value(shape->left);
+    if (shape->kind == TERM_LOAD && left->kind == TERM_GLOBAL && left->decl->constant)
+        return term_value(left->decl->constant);
     term right = shape->right ? term_value(shape->right) : NULL;
     switch (shape->kind) {
     case TERM_FIELD:

@@ -293,6 +293,9 @@ void read_annotations(struct ir_unit *unit, finding_list *findings)
 {
     current_unit = unit;
     current_findings = findings;
+    list_each (each, unit->initializers)
+        if (each->address->kind == TERM_GLOBAL && each->address->decl->is_const)
+            each->address->decl->constant = each->value;
     struct map *checked = map_new(lasting());
     list_each (each, unit->annotated) {
         struct ir_decl *decl = *each;

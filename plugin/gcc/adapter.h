@@ -45,8 +45,8 @@ bool is_our_pragma(cpp_reader *reader);
 /* Tells the declaration being parsed from earlier ones, even of the same name, and grows. */
 location_t current_declaration();
 const vec<tree> &annotated_decls();
-/* A TREE_LIST of constant pointers and their values. */
-tree annotated_constants();
+/* A TREE_LIST of those that are annotated or point at a struct, with their values. */
+tree constant_pointers();
 const vec<tree> &file_scope_variables();
 bool has_annotations_to_check(tree function);
 

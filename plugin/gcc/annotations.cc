@@ -39,7 +39,7 @@ const vec<tree> &annotated_decls()
     return annotated;
 }
 
-tree annotated_constants()
+tree constant_pointers()
 {
     return constants;
 }
@@ -332,6 +332,18 @@ static void finish_field(tree field, bool is_annotated)
         last_annotated_field = field;
 }
 
+/* GCC drops the value of a constant pointer along with its last use. It is wanted if the pointer is
+   annotated, or could name a lock. */
+static void keep_constant(tree variable, bool is_annotated)
+{
+    if (!TREE_STATIC(variable) || !TREE_READONLY(variable) || !DECL_INITIAL(variable))
+        return;
+    tree value = tree_strip_nop_conversions(DECL_INITIAL(variable));
+    if (TREE_CODE(value) == ADDR_EXPR &&
+        (is_annotated || RECORD_OR_UNION_TYPE_P(TREE_TYPE(TREE_OPERAND(value, 0)))))
+        constants = tree_cons(variable, value, constants);
+}
+
 static void end_declaration()
 {
     attribute_was_seen = is_amid_annotation = false;
@@ -353,13 +365,9 @@ static void finish_decl_event(void *event, void *)
     if (is_annotated) {
         attach_waiting(decl);
         annotated.safe_push(decl);
-        /* GCC drops the value of a constant along with its last use. */
-        if (VAR_P(decl) && TREE_STATIC(decl) && TREE_READONLY(decl) && DECL_INITIAL(decl)) {
-            tree value = tree_strip_nop_conversions(DECL_INITIAL(decl));
-            if (TREE_CODE(value) == ADDR_EXPR)
-                constants = tree_cons(decl, value, constants);
-        }
     }
+    if (VAR_P(decl))
+        keep_constant(decl, is_annotated);
     if (TREE_CODE(decl) == FIELD_DECL)
         finish_field(decl, is_annotated);
     else

@@ -13,8 +13,8 @@ void prepare_outlines()
         if (VAR_P(decl) && !is_global_var(decl) && DECL_CONTEXT(decl))
             annotated.add(DECL_UID(DECL_CONTEXT(decl)));
     }
-    for (tree each = annotated_constants(); each; each = TREE_CHAIN(each))
-        if (VAR_P(TREE_OPERAND(TREE_VALUE(each), 0)))
+    for (tree each = constant_pointers(); each; each = TREE_CHAIN(each))
+        if (annotated.has(DECL_UID(TREE_PURPOSE(each))) && VAR_P(TREE_OPERAND(TREE_VALUE(each), 0)))
             annotated.add(DECL_UID(TREE_OPERAND(TREE_VALUE(each), 0)));
 }
 

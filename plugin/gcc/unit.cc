@@ -149,7 +149,7 @@ void lower_unit(ir_unit *unit, bool outlines)
     for (tree decl : annotated_decls())
         if (TREE_CODE(decl) != FIELD_DECL || DECL_CONTEXT(decl))
             list_push(lasting(), &unit->annotated, decl_of(decl));
-    for (tree each = annotated_constants(); each; each = TREE_CHAIN(each)) {
+    for (tree each = constant_pointers(); each; each = TREE_CHAIN(each)) {
         ir_decl *pointer = decl_of(TREE_PURPOSE(each));
         read_initializer(unit, term_address(pointer), TREE_VALUE(each), pointer->site, false);
     }

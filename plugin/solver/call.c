@@ -296,12 +296,14 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
         }
     list_each (cell, outcome->cells) {
         term value = import_term(call, before, cell->value);
-        if (solver->detail == DETAIL_OUTLINE) {
-            if (lies_in_guarded_data(value))
-                need_detail(solver, DETAIL_BODY);
+        bool is_guarded = solver->detail < DETAIL_EFFECTS && lies_in_guarded_data(value);
+        if (solver->detail == DETAIL_OUTLINE && !is_guarded)
             continue;
-        }
-        memory_write(solver, state, import_term(call, before, cell->address), value, true);
+        term address = import_term(call, before, cell->address);
+        if (is_guarded)
+            need_detail(solver,
+                        term_object(address)->kind == TERM_LOCAL ? DETAIL_BODY : DETAIL_EFFECTS);
+        memory_write(solver, state, address, value, true);
         list_edit(solver->arena, &state->cells, state->cells.count - 1)->is_decisive =
             cell->is_decisive;
     }

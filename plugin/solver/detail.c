@@ -203,8 +203,7 @@ static void watch_pointers(struct solver *solver, term lock)
     uint64_t kind = type ? locks_moved_by(type, term_decl(pointer->left)) : 0;
     if (!kind) {
         need_detail(solver, DETAIL_BODY);
-        if (type && type_element(type)->kind == IR_POINTER &&
-            type_is_record(type_target(type_element(type))) && !solver->body->is_outline)
+        if (type && type_element(type)->kind == IR_POINTER && !solver->body->is_outline)
             ask_about_pointer(solver, pointer->left);
         return;
     }

@@ -114,8 +114,12 @@ static void study_insn(struct solver *solver, const struct ir_insn *insn, uint32
 {
     unsigned use = USE_PLAIN;
     if (insn->opcode == IR_CALL) {
+        /* Each pointer that may be the one called has its own contract. */
+        bool is_chosen = term_bare(insn->address)->kind == TERM_VAR;
+        if (is_chosen)
+            need_detail(solver, DETAIL_BODY);
         study_call(solver, insn, block);
-        use_term(solver, insn->address, block, USE_PLAIN);
+        use_term(solver, insn->address, block, is_chosen ? USE_KEY : USE_PLAIN);
         return;
     }
     if (insn->opcode == IR_SELECT) {
