@@ -362,8 +362,9 @@ struct question {
     uint32_t params; /* Bit N: what it does with pointer N. */
     bool contents;   /* And with the pointers that are kept where those point. */
     bool links;      /* And which pointers to other structs it stores there. */
+    bool globals;    /* Which pointers it stores in globals, or through them. */
     bool result, teardowns;
-    bool everything; /* But for CONTENTS. */
+    bool everything; /* But for CONTENTS and GLOBALS. */
     uint64_t moves;  /* As in ir_body. */
 };
 
@@ -410,6 +411,7 @@ struct ir_function {
     uint32_t doubted_params; /* It lacks a lock, unless these objects, */
     bool doubts_others;      /* or some others, are private. */
     bool question_has_grown; /* Since it was solved. */
+    bool changes_locks;      /* It may return with other locks than it was called with. */
     bool minds_tests;        /* What it tests in memory may decide which locks it holds. */
     bool names_locks;        /* Its result does, so its calls are never abridged. */
     uint32_t index;

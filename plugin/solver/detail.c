@@ -225,6 +225,14 @@ static void watch_pointers(struct solver *solver, term lock)
         watch_pointers(solver, pointer->left);
 }
 
+static bool holds_its_kind(const struct state *state, term lock)
+{
+    list_each (hold, state->holds)
+        if (term_decl(hold->lock) == term_decl(lock) || !term_decl(hold->lock) || !term_decl(lock))
+            return true;
+    return false;
+}
+
 void check_detail_for(struct solver *solver, const struct state *state, const struct event *event)
 {
     term lock = event->subject;
@@ -233,16 +241,12 @@ void check_detail_for(struct solver *solver, const struct state *state, const st
         return;
     }
 
-    bool is_taken_here = event->kind == EVENT_TAKE && !event->inner->function;
-    if (lock && lock->traits & HAS_LOAD && (event->kind == EVENT_NEED || is_taken_here))
-        watch_pointers(solver, lock);
-    if (event->kind == EVENT_NEED)
-        return;
     /* Two of a kind may be one lock, or be put in order by a test; a new one is nobody else's. */
-    list_each (hold, state->holds)
-        if (term_decl(hold->lock) == term_decl(lock) || !term_decl(hold->lock) || !term_decl(lock))
-            need_detail(solver, DETAIL_BODY);
-    if (state->owned.count && is_private(state, lock))
+    bool is_need = event->kind == EVENT_NEED, is_second = !is_need && holds_its_kind(state, lock);
+    bool is_taken_here = event->kind == EVENT_TAKE && !event->inner->function;
+    if (lock && lock->traits & HAS_LOAD && (is_need || is_taken_here || is_second))
+        watch_pointers(solver, lock);
+    if (is_second || (!is_need && state->owned.count && is_private(state, lock)))
         need_detail(solver, DETAIL_BODY);
 }
 
@@ -264,9 +268,21 @@ static bool rests_on_own_paths(const struct verdict *verdict)
     return !verdict->at_origin.count && !verdict->leaks.count;
 }
 
+/* Callers will name the locks that are left to them, so the stores up to the return matter. */
+static void review_watched_pointer(struct solver *solver)
+{
+    list_each (exit, solver->exits)
+        if (!keeps_locks(*exit) && !solver->function->changes_locks) {
+            solver->function->changes_locks = true;
+            start_again(solver);
+        }
+}
+
 void review_detail(struct solver *solver)
 {
     const struct verdict *verdict = solver->verdict;
+    if (solver->watched_pointer && !solver->contract)
+        review_watched_pointer(solver);
     if (solver->detail == DETAIL_CALLEES)
         return;
     if (solver->has_diverged || solver->limit)

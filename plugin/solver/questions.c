@@ -12,8 +12,8 @@ static bool covers(struct question met, struct question asked)
 {
     return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
            met.contents >= asked.contents && met.links >= asked.links &&
-           met.result >= asked.result && met.teardowns >= asked.teardowns &&
-           met.everything >= asked.everything;
+           met.globals >= asked.globals && met.result >= asked.result &&
+           met.teardowns >= asked.teardowns && met.everything >= asked.everything;
 }
 
 struct question both_questions(struct question a, struct question b)
@@ -21,6 +21,7 @@ struct question both_questions(struct question a, struct question b)
     return (struct question){.params = a.params | b.params,
                              .contents = a.contents || b.contents,
                              .links = a.links || b.links,
+                             .globals = a.globals || b.globals,
                              .result = a.result || b.result,
                              .teardowns = a.teardowns || b.teardowns,
                              .everything = a.everything || b.everything,
@@ -71,25 +72,46 @@ void doubt_object(struct solver *solver, term object)
     start_again(solver);
 }
 
-static bool needs_or_moves_locks(const struct effects *effects)
+static bool may_name_lock_through_memory(const struct effects *effects)
 {
     list_each (event, effects->events)
-        if ((*event)->kind == EVENT_NEED)
+        if ((*event)->kind == EVENT_NEED ||
+            (((*event)->kind == EVENT_TAKE || (*event)->kind == EVENT_EXCLUDE) &&
+             (*event)->subject && (*event)->subject->traits & HAS_LOAD))
             return true;
     return effects->concerns_locks && !is_neutral(effects);
 }
 
+static bool passes_function(const struct ir_insn *call)
+{
+    list_each (argument, call->arguments)
+        if (*argument && (*argument)->traits & HAS_GLOBAL && term_function(*argument))
+            return true;
+    return false;
+}
+
 /* Whether INSN may name a lock by what the pointer at ADDRESS is by then. */
-static bool may_consult(const struct ir_insn *insn, term address)
+static bool may_consult(const struct solver *solver, const struct ir_insn *insn, term address)
 {
     if (insn->opcode == IR_CALL) {
         const struct effects *effects = effects_of_callee(insn->address, insn->type);
         const struct ir_function *callee = direct_callee(insn);
-        return !(callee && callee->known) && needs_or_moves_locks(effects);
+        if (passes_function(insn))
+            return true;
+        return !(callee && callee->known) &&
+               (solver->flow.vars[insn->var].is_key || effects->hands_out_guarded ||
+                may_name_lock_through_memory(effects));
     }
     return insn->opcode == IR_READ &&
            (!insn->type || type_is_record(insn->type) || !term_decl(address) ||
             !term_decl(insn->address) || term_decl(insn->address) == term_decl(address));
+}
+
+static void ask_about_globals(struct solver *solver, struct ir_function *callee)
+{
+    if (callee->effects && callee->effects->may_store_pointers)
+        want_callee(solver, callee,
+                    (struct question){.params = UINT32_MAX, .links = true, .globals = true});
 }
 
 static void ask_about_stores(struct solver *solver, const struct ir_insn *call, term holder)
@@ -99,7 +121,7 @@ static void ask_about_stores(struct solver *solver, const struct ir_insn *call, 
     if (!callee || !callee->effects || !callee->effects->may_store_pointers)
         return;
     if (outer->kind == TERM_GLOBAL)
-        want_callee(solver, callee, EVERY_QUESTION);
+        ask_about_globals(solver, callee);
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term object = call->arguments.at[i] ? term_object(call->arguments.at[i]) : NULL;
         if (object == holder || object == outer)
@@ -114,16 +136,17 @@ void ask_about_pointer(struct solver *solver, term address)
     if (term_value(address) == solver->watched_pointer || holder->kind == TERM_LOCAL)
         return;
     solver->watched_pointer = term_value(address);
+    bool return_consults = solver->contract || solver->function->changes_locks;
     bool *leads_there = NEW_ARRAY(solver->arena, bool, solver->body->blocks.count);
     for (uint32_t b = solver->body->blocks.count; b-- > 0;) {
         const struct ir_block *block = &solver->body->blocks.at[b];
-        leads_there[b] = solver->flow.blocks[b].loop || (block->returns && solver->contract);
+        leads_there[b] = solver->flow.blocks[b].loop || (block->returns && return_consults);
         list_each (edge, block->edges)
             leads_there[b] |= leads_there[edge->target];
         for (uint32_t i = block->insns.count; i-- > 0;) {
             if (leads_there[b] && block->insns.at[i].opcode == IR_CALL)
                 ask_about_stores(solver, &block->insns.at[i], holder);
-            leads_there[b] = leads_there[b] || may_consult(&block->insns.at[i], address);
+            leads_there[b] = leads_there[b] || may_consult(solver, &block->insns.at[i], address);
         }
     }
     solver->fuel -= solver->flow.size / 8;
@@ -379,6 +402,8 @@ void pass_question_on(struct solver *solver)
             struct ir_function *callee = insn->opcode == IR_CALL ? direct_callee(insn) : NULL;
             if (!callee || !callee->body)
                 continue;
+            if (own.globals)
+                ask_about_globals(solver, callee);
             struct question question =
                 wants_everything ? EVERY_QUESTION : question_of(&follower, insn, callee);
             if (wants_everything
