@@ -304,8 +304,9 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
             need_detail(solver,
                         term_object(address)->kind == TERM_LOCAL ? DETAIL_BODY : DETAIL_EFFECTS);
         memory_write(solver, state, address, value, true);
-        list_edit(solver->arena, &state->cells, state->cells.count - 1)->is_decisive =
-            cell->is_decisive;
+        struct cell *stored = list_edit(solver->arena, &state->cells, state->cells.count - 1);
+        stored->is_decisive = cell->is_decisive;
+        stored->is_exposed = cell->is_number && cell->is_exposed && !is_private(state, address);
     }
     apply_threads(solver, state, call, before, outcome);
     apply_ownership(solver, state, call, before, outcome);

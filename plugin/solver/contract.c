@@ -256,7 +256,8 @@ const struct effects *known_effects(const struct known_function *known)
     if (known->role == KNOWN_LOCK_0 || known->role == KNOWN_LOCK_TRUE)
         effects->outcomes.at[1]->doubt = DOUBT_TESTED;
     effects->concerns_locks |= (known->role >= KNOWN_SPAWN && known->role <= KNOWN_ONCE) ||
-                               known->role == KNOWN_CLEANUP_FRAME;
+                               known->role == KNOWN_CLEANUP_FRAME ||
+                               known->role == KNOWN_END_THREAD;
     return effects;
 }
 

@@ -250,14 +250,6 @@ void check_detail_for(struct solver *solver, const struct state *state, const st
         need_detail(solver, DETAIL_BODY);
 }
 
-static bool keeps_locks(const struct state *exit)
-{
-    list_each (hold, exit->holds)
-        if (!hold->from_caller)
-            return false;
-    return !exit->released.count;
-}
-
 /* That a lock is taken again, say, may rest on a test in any function further down. */
 static bool rests_on_own_paths(const struct verdict *verdict)
 {

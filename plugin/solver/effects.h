@@ -12,6 +12,7 @@
 enum event_kind {
     EVENT_NEED,     /* SUBJECT, or one of ALTERNATIVES, must be held in MODE. */
     EVENT_TAKE,     /* Takes the lock SUBJECT. */
+    EVENT_END,      /* Ends the thread, so no lock may be held. */
     EVENT_EXCLUDE,  /* SUBJECT must not be held. */
     EVENT_UNSHARED, /* No other thread may be able to reach the object at SUBJECT. */
     EVENT_TOUCH,    /* Reads or writes at the address SUBJECT. */
@@ -88,16 +89,18 @@ struct effects {
     bool leak_is_reported;
 };
 
+static inline bool keeps_locks(const struct state *exit)
+{
+    list_each (hold, exit->holds)
+        if (!hold->from_caller)
+            return false;
+    return !exit->released.count;
+}
+
 /* Whether it surely returns, with the locks that it was called with. */
 static inline bool is_neutral(const struct effects *effects)
 {
-    const struct state *only = effects->outcomes.count == 1 ? effects->outcomes.at[0] : NULL;
-    if (!only || only->released.count)
-        return false;
-    list_each (hold, only->holds)
-        if (!hold->from_caller)
-            return false;
-    return true;
+    return effects->outcomes.count == 1 && keeps_locks(effects->outcomes.at[0]);
 }
 
 /* contract.c */

@@ -123,7 +123,7 @@ void export_event(struct solver *solver, struct state *state, const struct event
             list_push(lasting(), &exported.conditions, *fact);
     /* A test of memory that leads to a lock call has not yet met the other way, and so is not
      * decisive. */
-    if (event->kind == EVENT_TAKE || event->purpose == FOR_RELEASE)
+    if (event->kind == EVENT_TAKE || event->kind == EVENT_END || event->purpose == FOR_RELEASE)
         list_each (fact, state->facts)
             if (!fact_is_visible(fact) && !fact->is_under_lock && is_nameable(fact->value) &&
                 exported.conditions.count < MOST_CONDITIONS)
@@ -300,6 +300,31 @@ static void judge_unshared(struct solver *solver, struct state *state, struct ev
     }
 }
 
+static bool pushes_handler(const struct ir_function *function)
+{
+    list_each (routine, function->mentions) {
+        const struct known_function *known = (*routine)->function->known;
+        if (known && (known->role == KNOWN_ZERO || known->role == KNOWN_CLEANUP_FRAME))
+            return true;
+    }
+    return false;
+}
+
+static void judge_end(struct solver *solver, struct state *state, struct event *end)
+{
+    /* A cleanup handler may release any lock, even a caller's. */
+    if (is_muted(solver, state) || pushes_handler(solver->function))
+        return;
+    list_each (hold, state->holds)
+        if (!hold->from_caller && !hold->is_asserted && !hold->is_forgiven) {
+            need_detail(solver, end->inner ? DETAIL_CALLEES : DETAIL_BODY);
+            report_end(solver, end, hold);
+        }
+    /* Callers would not learn that it had released what its contract gave it. */
+    if (!contract_is_complete(solver->contract))
+        export_event(solver, state, end);
+}
+
 void judge(struct solver *solver, struct state *state, struct event *event)
 {
     /* Nothing can be reached through a null pointer; these paths have ended. */
@@ -311,7 +336,8 @@ void judge(struct solver *solver, struct state *state, struct event *event)
         state->is_dead |= !is_optional && (!event->inner || !event->inner->function);
         return;
     }
-    if (solver->detail < DETAIL_CALLEES && event->kind <= EVENT_UNSHARED)
+    if (solver->detail < DETAIL_CALLEES && event->kind <= EVENT_UNSHARED &&
+        event->kind != EVENT_END)
         check_detail_for(solver, state, event);
     switch (event->kind) {
     case EVENT_NEED:
@@ -320,6 +346,9 @@ void judge(struct solver *solver, struct state *state, struct event *event)
     case EVENT_TAKE:
     case EVENT_EXCLUDE:
         judge_absence(solver, state, event);
+        break;
+    case EVENT_END:
+        judge_end(solver, state, event);
         break;
     case EVENT_UNSHARED:
         judge_unshared(solver, state, event);

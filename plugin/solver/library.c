@@ -279,28 +279,10 @@ static void run_cleanup_frame(struct solver *solver, struct state *state, const 
         call_handler(solver, state, &handler, after);
 }
 
-static bool pushes_handler(const struct ir_function *function)
-{
-    list_each (routine, function->mentions) {
-        const struct known_function *known = (*routine)->function->known;
-        if (known && (known->role == KNOWN_ZERO || known->role == KNOWN_CLEANUP_FRAME))
-            return true;
-    }
-    return false;
-}
-
 static void end_thread(struct solver *solver, struct state *state, const struct call *call)
 {
-    list_each (hold, state->holds) {
-        if (hold->from_caller || hold->is_asserted || hold->is_forgiven ||
-            is_muted(solver, state) || pushes_handler(solver->function))
-            continue;
-        struct finding *finding =
-            report(solver, TAG_LEAK, call->site, "the thread ends with '%s' still held",
-                   spell_lock(hold->lock));
-        if (finding)
-            tell_hold(finding, hold, "was taken");
-    }
+    struct event end = call_event(solver, call, EVENT_END, NULL);
+    judge(solver, state, &end);
 }
 
 /* The first handler takes the locks before a fork, and either of the others releases them. */

@@ -56,14 +56,17 @@ static bool replaces_flag(const struct state *state, const struct cell *cell)
     return false;
 }
 
-static bool cell_is_worth_telling(const struct state *state, const struct cell *cell)
+/* A constant that is stored beside a change of locks may be the flag that records it. */
+static bool cell_is_worth_telling(const struct state *state, const struct cell *cell,
+                                  bool changes_locks)
 {
     term object = term_object(cell->address);
     bool is_in_result = state->result && object == term_object(state->result);
     if (cell->kind != CELL_VALUE || term_load_depth(cell->value) > MOST_LOAD_DEPTH)
         return false;
     if (cell->is_number && !cell->is_decisive && !(is_in_result && object->kind == TERM_LOCAL) &&
-        !replaces_flag(state, cell))
+        !replaces_flag(state, cell) &&
+        !(changes_locks && term_value(cell->value)->kind == TERM_CONSTANT))
         return false;
     return is_in_result || is_nameable(cell->address);
 }
@@ -82,10 +85,12 @@ static void prune(struct solver *solver, struct state *state, bool has_rivals)
     struct arena *arena = solver->arena;
     if (state->result && term_load_depth(state->result) > MOST_LOAD_DEPTH)
         state->result = term_var(result_var(solver), NULL);
+    bool changes_locks =
+        solver->infers ? !keeps_locks(state) : !is_neutral(contract_effects(solver->contract));
     if (!solver->infers)
         state->holds.count = state->released.count = state->holds.capacity =
             state->released.capacity = 0;
-    list_remove_if(arena, &state->cells, cell, !cell_is_worth_telling(state, cell));
+    list_remove_if(arena, &state->cells, cell, !cell_is_worth_telling(state, cell, changes_locks));
     while (state->cells.count > MOST_EXPORTED_CELLS && !state->holds.count)
         list_remove(arena, &state->cells, 0);
     /* A comparison that picks the result may put the caller's locks in order. */

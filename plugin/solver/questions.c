@@ -343,16 +343,18 @@ static bool may_spare_lock(const struct solver *solver, term pointer)
     }
 }
 
-/* Whether POINTER is to a local in which the callee may put a pointer that names a lock. */
-static bool may_be_filled(term pointer)
+/* Whether POINTER is to a local in which CALLEE may put a pointer that names a lock, or a flag that
+   says which it has taken. */
+static bool may_be_filled(term pointer, struct ir_function *callee)
 {
     struct ir_type *type =
         pointer && root_of(pointer)->kind == TERM_LOCAL ? term_pointee(pointer) : NULL;
-    return type && (type->kind == IR_POINTER || locks_moved_by(type, NULL));
+    return type && (type->kind == IR_POINTER || locks_moved_by(type, NULL) ||
+                    !is_neutral(effects_of_function(callee)));
 }
 
 static struct question question_of(const struct follower *follower, const struct ir_insn *call,
-                                   const struct ir_function *callee)
+                                   struct ir_function *callee)
 {
     const struct solver *solver = follower->solver;
     const struct var_flow *result = &solver->flow.vars[call->var];
@@ -371,7 +373,7 @@ static struct question question_of(const struct follower *follower, const struct
         term argument = call->arguments.at[i];
         if (params.at[i]->type->kind != IR_SCALAR &&
             (is_followed(follower, argument) ||
-             (judges && (may_spare_lock(solver, argument) || may_be_filled(argument)))))
+             (judges && (may_spare_lock(solver, argument) || may_be_filled(argument, callee)))))
             question.params |= param_bit(i);
     }
     question.result |=

@@ -546,6 +546,7 @@ void report_held(struct solver *solver, const struct state *state, struct event 
                  const struct hold *hold);
 struct finding *word_leak(const struct ir_function *function, const struct state *state,
                           const struct hold *hold);
+void report_end(struct solver *solver, const struct event *end, const struct hold *hold);
 struct finding *report_leak(struct solver *solver, const struct state *state,
                             const struct hold *hold);
 void tell_hold(struct finding *finding, const struct hold *hold, const char *verb);

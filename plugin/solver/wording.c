@@ -301,6 +301,20 @@ void report_held(struct solver *solver, const struct state *state, struct event 
     tell_path(finding, state->facts);
 }
 
+void report_end(struct solver *solver, const struct event *end, const struct hold *hold)
+{
+    struct finding *finding =
+        end->inner ? report(solver, TAG_LEAK, end->site,
+                            "call to %s may end the thread with '%s' still held",
+                            name_of(end->callee), spell_lock(hold->lock))
+                   : report(solver, TAG_LEAK, end->site, "the thread ends with '%s' still held",
+                            spell_lock(hold->lock));
+    if (!finding)
+        return;
+    tell_hold(finding, hold, "was taken");
+    tell_event(finding, end);
+}
+
 struct finding *word_leak(const struct ir_function *function, const struct state *state,
                           const struct hold *hold)
 {

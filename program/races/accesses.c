@@ -5,13 +5,12 @@
 #include "../evidence/bit_fields.h"
 #include "races.h"
 
-#include <libiberty/hashtab.h>
 #include <string.h>
 
 struct collector {
     struct races *races;
     struct arena *scratch;
-    struct map *fields, *alike, *hidden;
+    struct map *fields, *alike, *hidden, *guards;
 };
 
 /* What decides how an access compares with others. */
@@ -19,8 +18,15 @@ struct likeness {
     const void *location, *frame, *step, *thread, *decl, *address;
     struct offsets at;
     int32_t size;
-    uint32_t flags;
-    hashval_t circumstances;
+    uint64_t flags;
+    uint64_t signals[4];
+    const void *guards;
+};
+
+/* One guard after some others, so that equal lists of guards are one pointer. */
+struct guard_link {
+    const void *earlier;
+    uint64_t parts[6];
 };
 
 /* Whether the checker may have made EVALUATED of WRITTEN, by putting values for variables. */
@@ -115,11 +121,10 @@ static struct location *location_at(struct collector *collector, struct location
     return *slot;
 }
 
-static hashval_t hash_circumstances(const struct access *access, const struct location *location)
+static const void *intern_guards(struct collector *collector, const struct access *access,
+                                 const struct location *location)
 {
-    const struct progress *progress = &access->progress;
-    uint64_t signals[] = {progress->passed, progress->holding, progress->sent, progress->phases};
-    hashval_t hash = iterative_hash_object(signals, 0);
+    const void *guards = NULL;
     list_each (guard, access->guards) {
         term lock = guard->hold.lock;
         const void *name = lock && term_is_global(lock) ? (const void *)term_value(lock)
@@ -128,33 +133,36 @@ static hashval_t hash_circumstances(const struct access *access, const struct lo
         struct spot spot = location->object || guard->relation != RELATION_INSIDE
                                ? pointer_sole_spot(guard->hold.pointer)
                                : (struct spot){0};
-        uint64_t parts[] = {(uintptr_t)name, (uintptr_t)spot.object,
-                            spot.at.first,   guard->hold.source->mode,
-                            guard->relation, (uintptr_t)guard->formula};
-        hash = iterative_hash_object(parts, hash);
+        struct guard_link link = {guards,
+                                  {(uintptr_t)name, (uintptr_t)spot.object, spot.at.first,
+                                   guard->hold.source->mode, guard->relation,
+                                   (uintptr_t)guard->formula}};
+        guards = map_slot(collector->guards, &link);
     }
-    return hash;
+    return guards;
 }
 
 static void add_access(struct collector *collector, struct location *location, struct access access)
 {
     struct arena *arena = collector->races->arena;
     const struct origin *origin = &access.origin;
+    const struct progress *progress = &access.progress;
     /* Where an address comes from matters little once it is under a lock. */
     bool has_origin = (origin->kind || origin->indexed_by) && !access.guards.count;
-    struct likeness likeness = {location,
-                                access.moment.frame,
-                                access.moment.step,
-                                access.visit->spawn,
-                                term_decl(access.step->target),
-                                has_origin && access.visit->instance->parent ? access.step : NULL,
-                                access.spot.at,
-                                access.size,
-                                access.is_write | access.step->is_atomic << 1 |
-                                    access.visit->is_from_outside << 2 | origin->is_homemade << 3 |
-                                    !access.spot.object << 4 | origin->is_last_user << 5 |
-                                    origin->kind << 6,
-                                hash_circumstances(&access, location)};
+    struct likeness likeness = {
+        location,
+        access.moment.frame,
+        access.moment.step,
+        access.visit->spawn,
+        term_decl(access.step->target),
+        has_origin && access.visit->instance->parent ? access.step : NULL,
+        access.spot.at,
+        access.size,
+        access.is_write | access.step->is_atomic << 1 | access.visit->is_from_outside << 2 |
+            origin->is_homemade << 3 | !access.spot.object << 4 | origin->is_last_user << 5 |
+            origin->kind << 6,
+        {progress->passed, progress->holding, progress->sent, progress->phases},
+        intern_guards(collector, &access, location)};
     void **slot = map_slot(collector->alike, &likeness);
     struct access *kept = *slot;
     if (kept && kept->doubt <= access.doubt)
@@ -287,9 +295,12 @@ static void add_hidden_access(struct collector *collector, struct instance *inst
 
 void find_accesses(struct races *races)
 {
-    struct collector collector = {races, arena_new(), map_new(races->arena),
+    struct collector collector = {races,
+                                  arena_new(),
+                                  map_new(races->arena),
                                   map_new_by_bytes(races->arena, sizeof(struct likeness)),
-                                  map_new(races->arena)};
+                                  map_new(races->arena),
+                                  map_new_by_bytes(races->arena, sizeof(struct guard_link))};
     list_each (instance, races->unfolding->instances)
         list_each (step, function_of(*instance)->summary->steps) {
             if (step->is_unchecked || !instance_reaches(*instance, step))
