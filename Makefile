@@ -1,5 +1,6 @@
 # Builds the plugin and the command into $(BUILD), for the GCC that $(CC) names.
 BUILD ?= build
+$(if $(word 2,$(BUILD)),$(error BUILD cannot have a space in it))
 ifeq ($(origin CC),default)
 CC = gcc
 endif

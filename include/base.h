@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 /* For the rare half of a function, so that the common half saves no registers. */
@@ -67,6 +68,16 @@ char *arena_text(struct arena *arena, const char *text, size_t length);
 /* printf into the lasting arena. */
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+/* All of TEXT, if it does not start so. */
+static inline const char *without_start(const char *text, const char *start)
+{
+    return starts_with(text, start) ? text + strlen(start) : text;
+}
 
 /* A growing array. All zeros is the empty one. */
 #define LIST(T)                                                                                    \

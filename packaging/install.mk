@@ -1,5 +1,6 @@
 # Installation and packages. docs/installing.md describes them.
-PREFIX ?= /usr/local
+prefix = /usr/local
+PREFIX ?= $(prefix)
 HEADERS = $(wildcard annotations.h locks/*.h)
 
 # GCC finds -fplugin=racetype in its own plugin directory. A link is put there when that is the

@@ -101,7 +101,7 @@ void write_baseline(const char *path, finding_list findings)
 static void check_heading(const struct source *file)
 {
     const char *heading = source_line(file, 1);
-    if (strncmp(heading, HEADING, strlen(HEADING)) != 0)
+    if (!starts_with(heading, HEADING))
         give_up("%s: not a baseline; 'racetype check --write-baseline' writes one", file->path);
     if (strcmp(heading, text_format(HEADING "%d", BASELINE_VERSION)) != 0)
         give_up("%s: the baseline has format %s, and this racetype reads format %d", file->path,

@@ -138,7 +138,7 @@ static void read_archive(struct input *input, const char *path, int file, Elf *a
         if (!header)
             give_up_on_elf(path);
         end = elf_getbase(member) + header->ar_size;
-        if (input->linker && strncmp(header->ar_rawname, BSD_NAME, strlen(BSD_NAME)) == 0)
+        if (input->linker && starts_with(header->ar_rawname, BSD_NAME))
             give_up("%s: an archive in BSD's format cannot be read; check the program, or make it "
                     "with GNU ar",
                     path);

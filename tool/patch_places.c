@@ -2,6 +2,7 @@
    compiler pointed at. Text is only ever inserted. Where the text is not plainly a declarator, as
    inside a macro's arguments, nothing is guessed. */
 #include "patch.h"
+#include "checker.h"
 #include "sites.h"
 
 #include <string.h>
@@ -268,7 +269,7 @@ const char *place_proposal(struct patched_file *file, const struct proposal *pro
 
 static bool is_directive(const struct directive *directive, const char *name)
 {
-    return strncmp(directive->text, name, strlen(name)) == 0;
+    return starts_with(directive->text, name);
 }
 
 /* How many directives open the file with a guard against a second inclusion. */
@@ -321,8 +322,27 @@ static size_t start_of_code(const struct patched_file *file)
     return start;
 }
 
+/* A file that uses a macro, with no #include or #if amid its code, has them throughout. */
+static bool uses_annotations(const struct patched_file *file)
+{
+    list_each (directive, file->directives)
+        if (directive->next_token &&
+            (is_directive(directive, "include") || is_directive(directive, "if")))
+            return false;
+    for (uint32_t i = 0; i < file->tokens.count; i++) {
+        if (!starts_with(file->source->text + file->tokens.at[i].start, "RT_"))
+            continue;
+        for (int kind = 0; kind < AN_COUNT; kind++)
+            if (strcmp(token_text(file, i), annotation_forms[kind].macro) == 0)
+                return true;
+    }
+    return false;
+}
+
 void place_include(struct patched_file *file, const char *header)
 {
+    if (uses_annotations(file))
+        return;
     uint32_t guard = guard_length(file);
     const struct directive *last = guard ? &file->directives.at[guard - 1] : NULL;
     int depth = 0;

@@ -56,11 +56,6 @@ void exec_words(word_list words)
     cannot_run(words.at[0], errno);
 }
 
-bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
 word_list lines_of_output(word_list words, char **environment)
 {
     word_list lines = {0};

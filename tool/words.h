@@ -10,7 +10,6 @@ typedef LIST(char *) word_list;
 void append_words(word_list *words, const word_list *more);
 char **as_argv(word_list words);
 word_list expand_response_files(const word_list *words);
-bool starts_with(const char *text, const char *start);
 
 /* Yields the exit status, as a shell would give it. */
 int run_words(word_list words);

@@ -20,6 +20,7 @@ struct plan {
     bool runs_programs; /* Not so for a query such as -dumpversion, or a bad option. */
     bool compiles_c;
     char *linked_file; /* Null unless there is a final link. */
+    word_list linker_arguments;
 };
 
 /* Gives up unless the compiler is a GCC. */

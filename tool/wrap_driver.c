@@ -66,6 +66,13 @@ static char *linker_output(char **words)
     return text_format("%s", output);
 }
 
+static void read_link(struct plan *plan, char **words)
+{
+    plan->linked_file = linker_output(words);
+    while (*++words)
+        list_push(lasting(), &plan->linker_arguments, text_format("%s", *words));
+}
+
 /* The program need not be the first word, because of -wrapper. */
 static void read_step(struct plan *plan, const char *line)
 {
@@ -76,7 +83,7 @@ static void read_step(struct plan *plan, const char *line)
         if (!strcmp(program, "cc1"))
             plan->compiles_c = true;
         else if (!strcmp(program, "collect2") || !strcmp(program, "ld"))
-            plan->linked_file = linker_output(word);
+            read_link(plan, word);
     }
     freeargv(words);
 }

@@ -41,19 +41,29 @@ static word_list needed_libraries(const char *file)
     return names;
 }
 
-/* Where the command looks for libraries, and where those that it names by path are. */
+/* The value of the linker's OPTION, if the word at AT gives it: joined, after '=', or next. */
+static const char *option_value(const word_list *words, uint32_t at, const char *option)
+{
+    const char *word = words->at[at] + starts_with(words->at[at], "--");
+    const char *rest = without_start(word, option);
+    if (rest == word)
+        return NULL;
+    return *rest ? without_start(rest, "=") : at + 1 < words->count ? words->at[at + 1] : NULL;
+}
+
+/* Where the linker looks for libraries, and where those that it is given by path are. */
 static word_list library_directories(const word_list *words)
 {
+    static const char *const options[] = {"-L", "-library-path", "-rpath-link", "-rpath"};
     word_list directories = {0};
     for (uint32_t at = 0; at < words->count; at++) {
-        char *word = words->at[at];
-        if (!strcmp(word, "-L") && at + 1 < words->count)
-            list_push(lasting(), &directories, words->at[++at]);
-        else if (starts_with(word, "-L"))
-            list_push(lasting(), &directories, word + strlen("-L"));
-        else if (word[0] != '-' && strstr(lbasename(word), ".so"))
-            list_push(lasting(), &directories,
-                      text_format("%.*s.", (int)(lbasename(word) - word), word));
+        const char *word = words->at[at], *path = NULL;
+        for (size_t i = 0; !path && i < COUNT_OF(options); i++)
+            path = option_value(words, at, options[i]);
+        if (!path && word[0] != '-' && strstr(lbasename(word), ".so"))
+            path = text_format("%.*s.", (int)(lbasename(word) - word), word);
+        for (char *rest = path ? text_format("%s", path) : NULL; rest;)
+            list_push(lasting(), &directories, strsep(&rest, ":"));
     }
     return directories;
 }
@@ -97,7 +107,7 @@ word_list files_of_link(const struct compiler_command *command, const struct pla
             add_if_summarised(&files, seen, *word);
     }
 
-    word_list directories = library_directories(&words);
+    word_list directories = library_directories(&plan->linker_arguments);
     word_list wanted = needed_libraries(plan->linked_file);
     for (uint32_t at = 0; at < wanted.count; at++) {
         uint32_t known = files.count;

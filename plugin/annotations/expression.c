@@ -50,7 +50,7 @@ static inline char peek(struct parser *parser)
 
 static inline bool accept(struct parser *parser, const char *sign)
 {
-    if (peek(parser) != *sign || strncmp(parser->at, sign, strlen(sign)) != 0)
+    if (peek(parser) != *sign || !starts_with(parser->at, sign))
         return false;
     parser->at += strlen(sign);
     return true;
@@ -374,8 +374,7 @@ static const struct binary *peek_binary(struct parser *parser)
 {
     char first = peek(parser);
     for (size_t i = 0; first && i < COUNT_OF(binaries); i++)
-        if (first == *binaries[i].sign &&
-            strncmp(parser->at, binaries[i].sign, strlen(binaries[i].sign)) == 0)
+        if (first == *binaries[i].sign && starts_with(parser->at, binaries[i].sign))
             return &binaries[i];
     return NULL;
 }

@@ -262,12 +262,6 @@ void type_learn_name(struct ir_type *type, const char *name)
             type->lock = types[i].kind;
 }
 
-static const char *after_prefix(const char *name, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strncmp(name, prefix, length) == 0 ? name + length : NULL;
-}
-
 static uint8_t chain_of(const char *name)
 {
     size_t length = strlen(name);
@@ -295,14 +289,12 @@ static const struct known_function *find_exactly(const char *name)
 /* Sees through __builtin_memcpy, __builtin___memcpy_chk and __atomic_load_4. */
 static const struct known_function *find_by_name(const char *name)
 {
-    const char *plain = after_prefix(name, "__builtin_");
-    if (plain)
-        name = plain;
+    name = without_start(name, "__builtin_");
     const struct known_function *known = find_exactly(name);
-    if (known || !after_prefix(name, "__"))
+    if (known || !starts_with(name, "__"))
         return known;
     const char *last_word = strrchr(name, '_');
-    if (after_prefix(name, "__atomic_") || after_prefix(name, "__sync_")) {
+    if (starts_with(name, "__atomic_") || starts_with(name, "__sync_")) {
         known = find_exactly(arena_text(lasting(), name, last_word - name));
         return known ? known : &any_atomic;
     }
@@ -349,7 +341,7 @@ const struct known_function *find_known(struct ir_decl *routine)
 {
     /* A file's own `read` is not the library's. Zephyr's calls are static, in its headers. */
     bool is_foreign =
-        routine->is_public || routine->in_system_header || after_prefix(routine->name, "k_");
+        routine->is_public || routine->in_system_header || starts_with(routine->name, "k_");
     const struct known_function *known = is_foreign ? find_by_name(routine->name) : NULL;
     /* The user may know better, and make a lock of a semaphore. */
     if (known && !strchr(known->arguments, 'l') && contract_is_complete(contract_of(routine)))
@@ -361,9 +353,9 @@ int64_t known_usual_failure(const char *name, const struct known_function *known
 {
     if (known->role == KNOWN_LOCK_0)
         return 0;
-    if (after_prefix(name, "mtx_"))
+    if (starts_with(name, "mtx_"))
         return known->role == KNOWN_TRY_0 ? thrd_busy : thrd_timedout;
-    return known->role == KNOWN_TIMED_0 ? ETIMEDOUT : after_prefix(name, "uv_") ? -EBUSY : EBUSY;
+    return known->role == KNOWN_TIMED_0 ? ETIMEDOUT : starts_with(name, "uv_") ? -EBUSY : EBUSY;
 }
 
 char known_letter(const struct known_function *known, uint32_t index)

@@ -169,6 +169,9 @@ inline const line_map_macro *macro_map_of(location_t location)
 
 /* Where the macro was used that LOCATION came out of; else LOCATION. */
 location_t outermost_use(location_t location);
-void report_findings(finding_list findings, const plugin_options &options);
+extern plugin_options options;
+void report_findings(finding_list findings);
+/* At once, since the pass does not run for a precompiled header. */
+void refuse_annotation(location_t location, const char *text);
 
 #endif

@@ -156,19 +156,18 @@ static tree handle_attribute(tree *node, tree name, tree arguments, int flags, b
                                ? text_format("%ld", (long)tree_to_shwi(argument))
                                : nullptr;
         if (!text && argument != error_mark_node)
-            error_at(annotation.location, "%s",
-                     text_format("the argument of '%s' must be a string [racetype-annotation]",
-                                 IDENTIFIER_POINTER(name)));
+            refuse_annotation(
+                annotation.location,
+                text_format("the argument of '%s' must be a string", IDENTIFIER_POINTER(name)));
         if (!text)
             return NULL_TREE;
         annotation.text = *annotation.text ? text_format("%s, %s", annotation.text, text) : text;
     }
     if (!DECL_P(*node) && !(is_for_types && RECORD_OR_UNION_TYPE_P(*node)))
-        error_at(annotation.location, "%s",
-                 text_format("'%s' belongs %s [racetype-annotation]",
-                             annotation_forms[annotation.kind].macro,
-                             is_for_types ? "on a struct, before its tag"
-                                          : "after a declarator, not on a type"));
+        refuse_annotation(annotation.location,
+                          text_format("'%s' belongs %s", annotation_forms[annotation.kind].macro,
+                                      is_for_types ? "on a struct, before its tag"
+                                                   : "after a declarator, not on a type"));
     else if (DECL_P(*node))
         attach_annotation(*node, annotation, params_of(*node));
     else
@@ -279,9 +278,8 @@ static void read_pragma(cpp_reader *reader, location_t location)
     else if (strcmp(name, "unchecked") == 0 || strcmp(name, "rebind") == 0)
         open_mark(*name == 'u' ? MARK_UNCHECKED : MARK_REBIND, text, location);
     else
-        error_at(location, "%s",
-                 "unknown racetype pragma; is annotations.h newer than the plugin? "
-                 "[racetype-annotation]");
+        refuse_annotation(location,
+                          "unknown racetype pragma; is annotations.h newer than the plugin?");
 }
 
 static void finish_param(tree param)
@@ -390,9 +388,9 @@ static void start_function(void *event, void *)
 static void report_dangling()
 {
     for (const waiting_pragma &pragma : waiting)
-        error_at(pragma.annotation.location, "%s",
-                 text_format("'%s' is not part of any declaration [racetype-annotation]",
-                             annotation_forms[pragma.annotation.kind].macro));
+        refuse_annotation(pragma.annotation.location,
+                          text_format("'%s' is not part of any declaration",
+                                      annotation_forms[pragma.annotation.kind].macro));
     waiting.truncate(0);
 }
 

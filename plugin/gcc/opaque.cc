@@ -35,10 +35,9 @@ static void attach(tree type, const written_annotation &annotation)
     if (!known)
         annotate_type(type, annotation);
     else if (count_commas(known->text) != count_commas(annotation.text))
-        error_at(annotation.location, "%s",
-                 text_format("this struct is also declared with 'RT_LOCK_PARAMS(%s)' "
-                             "[racetype-annotation]",
-                             known->text));
+        refuse_annotation(
+            annotation.location,
+            text_format("this struct is also declared with 'RT_LOCK_PARAMS(%s)'", known->text));
 }
 
 void attach_type_annotations()

@@ -6,7 +6,7 @@
 
 EXPORTED int plugin_is_GPL_compatible;
 
-static plugin_options options;
+plugin_options options;
 
 static void (*parse_file)();
 
@@ -52,7 +52,7 @@ class check_pass : public simple_ipa_opt_pass
             check_order(&unit, &findings);
             emit_summary(&unit);
         }
-        report_findings(findings, options);
+        report_findings(findings);
         if (release_unused())
             symtab->remove_unreachable_nodes(nullptr);
         forget_collected();

@@ -58,7 +58,7 @@ static bool report_headline(const finding &found, severity level)
     return true;
 }
 
-void report_findings(finding_list findings, const plugin_options &options)
+void report_findings(finding_list findings)
 {
     findings_sort(&findings, locate);
     /* The CWE is for JSON and SARIF. As text, a headline ends in its tag. */
@@ -73,4 +73,11 @@ void report_findings(finding_list findings, const plugin_options &options)
                 report_note(*note);
     }
     set_show_cwe(flag_diagnostics_show_cwe);
+}
+
+void refuse_annotation(location_t location, const char *text)
+{
+    finding_list findings = {};
+    finding_add(&findings, TAG_ANNOTATION, location, "%s", text);
+    report_findings(findings);
 }

@@ -16,7 +16,7 @@ struct finding *verdict_add(struct verdict *verdict, struct finding *finding, st
 /* Paths reach a place many times; the first to go wrong there speaks for all. */
 static bool is_first_at(struct solver *solver, enum tag tag, site_id site)
 {
-    const uint64_t key[] = {site, tag == TAG_REQUIRES ? TAG_UNGUARDED : tag};
+    const uint64_t key[] = {site, tag};
     if (solver->is_muted)
         return false;
     if (!solver->reported)
@@ -54,12 +54,9 @@ struct finding *report(struct solver *solver, enum tag tag, site_id site, const 
 
 static const char *name_of(const struct ir_decl *callee)
 {
-    static const char prefix[] = "__builtin_"; /* The front end turns some calls into others. */
-    if (!callee)
-        return "a function pointer";
-    return text_format("'%s'",
-                       callee->name +
-                           (strncmp(callee->name, prefix, strlen(prefix)) ? 0 : strlen(prefix)));
+    /* The front end turns some calls into built-in ones. */
+    return callee ? text_format("'%s'", without_start(callee->name, "__builtin_"))
+                  : "a function pointer";
 }
 
 void tell_hold(struct finding *finding, const struct hold *hold, const char *verb)
@@ -332,6 +329,7 @@ struct finding *word_leak(const struct ir_function *function, const struct state
 struct finding *report_leak(struct solver *solver, const struct state *state,
                             const struct hold *hold)
 {
+    /* Once for the place that took it, under a key that no report at that place can have. */
     if (!is_first_at(solver, TAG_COUNT, hold->site))
         return NULL;
     return verdict_add(solver->verdict, word_leak(solver->function, state, hold), NULL);

@@ -276,9 +276,7 @@ bool is_unbound(const struct solver *solver, term lock)
 const char *spell_declared_lock(term lock)
 {
     /* A sibling is a member of parameter 0, which has no name. */
-    const char *spelt = spell_lock(lock),
-               *unnamed = text_format("%s->", spell_value(term_param(0)));
-    return strncmp(spelt, unnamed, strlen(unnamed)) == 0 ? spelt + strlen(unnamed) : spelt;
+    return without_start(spell_lock(lock), text_format("%s->", spell_value(term_param(0))));
 }
 
 const char *spell_bound_type(struct ir_type *type, term_list locks)

@@ -34,15 +34,15 @@ bool points_at_const(term pointer)
 }
 
 /* Whether a HAD starts with a WANTED. */
-static bool starts_with(struct ir_type *had, struct ir_type *wanted)
+static bool begins_as(struct ir_type *had, struct ir_type *wanted)
 {
     had = type_element(had);
     if (had->kind == wanted->kind && had->size == wanted->size &&
         (had == wanted || !type_is_record(had) || had->origin == wanted->origin))
         return had->kind != IR_POINTER || type_target(wanted)->kind == IR_VOID ||
-               starts_with(type_target(had), type_element(type_target(wanted)));
+               begins_as(type_target(had), type_element(type_target(wanted)));
     return type_is_record(had) && type_members(had).count &&
-           starts_with(type_members(had).at[0]->type, wanted);
+           begins_as(type_members(had).at[0]->type, wanted);
 }
 
 /* An allocator's result has no type yet, and the atomic built-ins only pretend to give integers. */
@@ -72,7 +72,7 @@ static void check_conversion(term value, struct ir_type *wanted, bool is_writabl
         return;
     if (!had && declared && declared->kind == IR_POINTER)
         had = type_target(declared);
-    bool is_cast = had ? !starts_with(had, wanted) : declared != NULL;
+    bool is_cast = had ? !begins_as(had, wanted) : declared != NULL;
     if (is_cast || goes_outwards(value))
         note_escape(ESCAPE_CAST, site,
                     text_format("'%s' as a pointer to %s", spell_value(value),

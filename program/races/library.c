@@ -42,9 +42,7 @@ static const struct {
 
 static enum library_role role_by_name(const char *name)
 {
-    static const char builtin[] = "__builtin_";
-    if (strncmp(name, builtin, strlen(builtin)) == 0)
-        name += strlen(builtin);
+    name = without_start(name, "__builtin_");
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (fnmatch(roles[i].pattern, name, FNM_EXTMATCH) == 0)
             return roles[i].role;

@@ -102,14 +102,17 @@ void warn_of_unwatched(const struct run_recording *recording)
 }
 
 /* LD_PRELOAD has no way to quote a space or a colon, so such a path goes through a descriptor. */
-static const char *library_to_preload(void)
+const char *library_to_preload(void)
 {
-    const char *path = own_file(LIBRARY_NAME);
+    static const char *path;
+    if (path)
+        return path;
+    path = own_file(LIBRARY_NAME);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         give_up("cannot read '%s': %s", path, strerror(errno));
     if (strpbrk(path, " :$"))
-        return text_format("/proc/%d/fd/%d", getpid(), file);
+        return path = text_format("/proc/%d/fd/%d", getpid(), file);
     close(file);
     return path;
 }

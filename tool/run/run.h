@@ -168,6 +168,7 @@ struct program_call {
     char **arguments, **environment;
     const char *path;
 };
+const char *library_to_preload(void);
 /* Gives up if the library cannot be loaded into it. */
 struct program_call prepare_call(char **arguments);
 void warn_of_unwatched(const struct run_recording *recording);

@@ -169,7 +169,8 @@ const frame_list *frames_returning_to(location where)
 static bool is_plumbing(location where)
 {
     const char *path = module_path(where), *name = path ? basename(path) : "";
-    return !strcmp(name, LIBC_SO) || !strcmp(name, LIBRARY_NAME);
+    return !strcmp(name, LIBC_SO) || !strcmp(name, LIBRARY_NAME) ||
+           (path && !strcmp(path, library_to_preload()));
 }
 
 static bool is_in_system_header(const struct frame *frame)
