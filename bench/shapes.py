@@ -99,9 +99,14 @@ def calls_that_nest(count: int) -> str:
     return repeat(count, "pthread_mutex_t m@;") + helpers + function(f"f{count}();")
 
 
-def locks_held(count: int) -> str:
+def locks_held(count: int, copies: int = 20) -> str:
     body = repeat(count, "lock(&m@); v@++;") + repeat(count, "unlock(&m@);")
-    return repeat(count, "pthread_mutex_t m@; int v@ RT_GUARDED_BY(m@);") + function(body)
+    variables = repeat(count, "pthread_mutex_t m@; int v@ RT_GUARDED_BY(m@);")
+    return variables + repeat(copies, f"void f@(void) {{\n{body}}}")
+
+
+def locks_at_the_limit(count: int) -> str:
+    return locks_held(count, copies=1)
 
 
 def guarded_fields(count: int) -> str:
@@ -144,7 +149,8 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
         (calls_with_a_pointer, 300),
         (calls_that_lock, 300),
         (calls_that_nest, 300),
-        (locks_held, 100),
+        (locks_held, 10),
+        (locks_at_the_limit, 100),
         (guarded_fields, 500),
         (guarded_globals, 300),
     ]

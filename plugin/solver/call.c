@@ -424,8 +424,9 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
             refresh_loads(solver, state, call, fact->value);
     if (typing.is_used)
         type_call(solver, state, call);
-    call->before = state->cells.count || state->ghosts.count ? state_copy(solver->arena, state)
-                                                             : &nothing_known;
+    call->before = state->cells.count || state->ghosts.count
+                       ? state_copy_names(solver->arena, state)
+                       : &nothing_known;
     if (function && function->known) {
         call_known(solver, state, call, function->known, after);
         return;

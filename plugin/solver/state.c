@@ -14,11 +14,25 @@
     DO(lapses);                                                                                    \
     DO(pending)
 
+#define SHARE(list) state->list.capacity = 0
+
 struct state *state_copy(struct arena *arena, struct state *state)
 {
-#define SHARE(list) state->list.capacity = 0
     EACH_LIST(SHARE);
     return arena_copy(arena, state, sizeof *state);
+}
+
+struct state *state_copy_names(struct arena *arena, struct state *state)
+{
+    SHARE(cells);
+    SHARE(ghosts);
+    SHARE(bindings);
+    struct state *copy = NEW(arena, struct state);
+    copy->cells = state->cells;
+    copy->ghosts = state->ghosts;
+    copy->bindings = state->bindings;
+    copy->bound_vars = state->bound_vars;
+    return copy;
 }
 
 bool state_shares_lists(const struct state *a, const struct state *b)

@@ -176,6 +176,8 @@ typedef LIST(struct state *) state_list;
     }
 
 struct state *state_copy(struct arena *arena, struct state *state);
+/* Only what says which value a term has, so that the other lists need not be shared. */
+struct state *state_copy_names(struct arena *arena, struct state *state);
 bool state_shares_lists(const struct state *a, const struct state *b);
 /* A copy that shares nothing, in the lasting arena. */
 struct state *state_keep(const struct state *state);
