@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+/* Of a variable: -fvisibility covers only definitions, and the others would go through a table. */
+#define IN_THIS_MODULE __attribute__((visibility("hidden")))
 /* For the rare half of a function, so that the common half saves no registers. */
 #define OUT_OF_LINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -30,7 +32,7 @@ void arena_clear(struct arena *arena);
 void *arena_take_from_new_chunk(struct arena *arena, size_t size);
 
 /* The arena that lives as long as the process: the IR, terms and findings are in it. */
-extern struct arena lasting_arena;
+extern IN_THIS_MODULE struct arena lasting_arena;
 static inline struct arena *lasting(void)
 {
     return &lasting_arena;

@@ -99,7 +99,7 @@ rebind_map *find_rebinds(function *fn);
 
 /* types.cc: each tree is translated once, and is then found by its UID. */
 typedef LIST(void *) translation_table;
-extern translation_table translated_types, translated_decls;
+extern IN_THIS_MODULE translation_table translated_types, translated_decls;
 ir_type *translate_type(tree node);
 ir_decl *translate_decl(tree node);
 

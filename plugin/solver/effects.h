@@ -104,7 +104,7 @@ static inline bool is_neutral(const struct effects *effects)
 }
 
 /* contract.c */
-extern struct contract no_contract;
+extern IN_THIS_MODULE struct contract no_contract;
 const struct effects *make_contract_effects(struct contract *contract);
 static inline const struct effects *contract_effects(struct contract *contract)
 {

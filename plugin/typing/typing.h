@@ -18,7 +18,7 @@ extern struct typing {
     /* Of the function that is being solved. */
     term_list params;
     struct map *merges; /* By variable: see bindings_needs.c. */
-} typing;
+} typing IN_THIS_MODULE;
 
 /* What a function's callers must see to, and what they learn, over its parameters. */
 struct bound_signature {
