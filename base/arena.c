@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CAPACITY = 4, CHUNK_SIZE = 32 * 1024, MAPPING_SIZE = 1024 * 1024 };
+enum { CHUNK_SIZE = 32 * 1024, MAPPING_SIZE = 1024 * 1024 };
 
 struct arena lasting_arena;
 
@@ -96,19 +96,10 @@ char *arena_text(struct arena *arena, const char *text, size_t length)
     return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
-static OUT_OF_LINE void *move_list(struct arena *arena, void *items, uint32_t count,
-                                   uint32_t *capacity, size_t size)
+void *list_move(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
 {
     *capacity = count < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * count;
     return memcpy(arena_take(arena, *capacity * size), items, count * size);
-}
-
-void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size)
-{
-    if (count)
-        return move_list(arena, items, count, capacity, size);
-    *capacity = FIRST_CAPACITY;
-    return arena_take(arena, FIRST_CAPACITY * size);
 }
 
 char *text_vformat(const char *format, va_list arguments)

@@ -87,7 +87,16 @@ static inline const char *without_start(const char *text, const char *start)
         T *at;                                                                                     \
         uint32_t count, capacity;                                                                  \
     }
-void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
+enum { FIRST_CAPACITY = 4 };
+void *list_move(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
+static inline void *list_grow(struct arena *arena, void *items, uint32_t count, uint32_t *capacity,
+                              size_t size)
+{
+    if (count)
+        return list_move(arena, items, count, capacity, size);
+    *capacity = FIRST_CAPACITY;
+    return arena_take(arena, FIRST_CAPACITY * size);
+}
 /* A list that starts in ARRAY, and moves to an arena only if it outgrows that. */
 #define LIST_IN(array)                                                                             \
     {                                                                                              \

@@ -232,6 +232,12 @@ static inline struct ir_function *term_function(term pointer)
         pointer = pointer->kind == TERM_NAMED ? pointer->left : pointer->right;
     return pointer && pointer->kind == TERM_GLOBAL ? pointer->decl->function : NULL;
 }
+struct ir_type *term_derive_pointee(term address);
+/* The type of what ADDRESS points at, or null. */
+static inline struct ir_type *term_pointee(term address)
+{
+    return term_is_declared(address) ? address->decl->type : term_derive_pointee(address);
+}
 /* The function type of a function or a pointer to one, or null. */
 struct ir_type *type_signature(struct ir_type *type);
 /* A lock, or a struct with nothing else in it. */

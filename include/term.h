@@ -117,7 +117,10 @@ static inline bool term_is_operator(term shape, enum term_operator_kind op)
     return shape->kind == TERM_OPERATOR && shape->number == op;
 }
 /* Whether VALUE is a comparison or a logical operation. */
-bool term_is_truth(term value);
+static inline bool term_is_truth(term value)
+{
+    return value->kind == TERM_OPERATOR && value->number >= OP_EQUAL && value->number <= OP_EITHER;
+}
 
 /* Skips names. */
 static inline term term_bare(term shape)
@@ -129,7 +132,20 @@ static inline term term_bare(term shape)
 /* The value of SHAPE if that is a constant, a parameter or a variable; else null. */
 term term_as_leaf(term shape);
 /* The value of the pointer that ADDRESS is an offset from: the object it lies in. */
-term term_object(term address);
+static inline term term_object(term address)
+{
+    enum { OFFSETS = 1 << TERM_NAMED | 1 << TERM_FIELD | 1 << TERM_INDEX | 1 << TERM_OUTER };
+    for (;;) {
+        while (OFFSETS >> address->kind & 1)
+            address = address->left;
+        if (term_is_operator(address, OP_ADD) || term_is_operator(address, OP_BITS))
+            address = address->left;
+        else if (address == address->value)
+            return address;
+        else
+            address = term_value(address);
+    }
+}
 /* Whether PART, a value, occurs in the value of WHOLE. */
 bool term_contains(term whole, term part);
 /* Bit N is set if parameter N occurs in SHAPE, which may be null. */
@@ -158,18 +174,20 @@ term term_replace(term shape, term old_value, term new_term);
 /* Puts ARGUMENTS for parameters, and forgets the callee's names. Null if one is missing. */
 term term_substitute(term shape, const term *arguments, uint32_t count);
 
-/* The type of what ADDRESS points at, or null. */
-struct ir_type *term_pointee(term address);
 /* Whether ADDRESS, a field or an index, leaves what its base points at, as container_of does. */
 bool term_steps_out(term address);
+/* Whether ADDRESS is that of a variable, a function or a field, as it stands. */
+static inline bool term_is_declared(term address)
+{
+    return address->kind == TERM_FIELD || address->kind == TERM_GLOBAL ||
+           address->kind == TERM_LOCAL;
+}
 /* The declaration of the variable or field whose address this is, through array elements. */
 static inline struct ir_decl *term_decl(term address)
 {
     while (address->kind == TERM_NAMED || address->kind == TERM_INDEX)
         address = address->left;
-    bool has_decl =
-        address->kind == TERM_FIELD || address->kind == TERM_GLOBAL || address->kind == TERM_LOCAL;
-    return has_decl ? address->decl : NULL;
+    return term_is_declared(address) ? address->decl : NULL;
 }
 /* The source's words: for the object at ADDRESS (`q->mu`), and for a value (`&q->mu`). */
 const char *spell_object(term address);

@@ -40,14 +40,10 @@ static struct ir_type *element_at(term address)
     return base->size == address->number ? base : NULL;
 }
 
-struct ir_type *term_pointee(term address)
+struct ir_type *term_derive_pointee(term address)
 {
     struct ir_type *type;
     switch (address->kind) {
-    case TERM_GLOBAL:
-    case TERM_LOCAL:
-    case TERM_FIELD:
-        return address->decl->type;
     case TERM_NAMED:
         type = pointee_of(address->decl->type);
         return type ? type : term_pointee(address->left);

@@ -107,11 +107,6 @@ static term scale(term value, uint64_t factor)
     return apply(OP_MULTIPLY, value, constant((int64_t)factor));
 }
 
-bool term_is_truth(term value)
-{
-    return value->kind == TERM_OPERATOR && value->number >= OP_EQUAL && value->number <= OP_EITHER;
-}
-
 static bool is_address(term value)
 {
     return value->kind == TERM_GLOBAL || value->kind == TERM_LOCAL;
@@ -310,21 +305,6 @@ term term_split(term value, int64_t *added)
     bool is_sum = has_constant(value, OP_ADD);
     *added = is_sum ? value->right->number : 0;
     return is_sum ? value->left : value;
-}
-
-term term_object(term address)
-{
-    enum { OFFSETS = 1 << TERM_NAMED | 1 << TERM_FIELD | 1 << TERM_INDEX | 1 << TERM_OUTER };
-    for (;;) {
-        while (OFFSETS >> address->kind & 1)
-            address = address->left;
-        if (term_is_operator(address, OP_ADD) || term_is_operator(address, OP_BITS))
-            address = address->left;
-        else if (address == address->value)
-            return address;
-        else
-            address = term_value(address);
-    }
 }
 
 static bool occurs(term value, term part)
