@@ -249,6 +249,12 @@ bool has_lock_within(struct ir_type *type);
  * null: a bit for each place that points at a struct with a lock. With no PLACE, the bit is the
  * struct's. Past 64, bits are shared. */
 uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place);
+/* A bit for the integer fields and globals called NAME, which many share. A number that is reached
+   by no name may be any. */
+static inline uint64_t number_bit(const char *name)
+{
+    return name ? UINT64_C(1) << (uint8_t)(name[0] * 7 + name[1]) % 64 : UINT64_MAX;
+}
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);
 /* The lock that stands for the object of TYPE at ADDRESS: the only one inside it, else itself. */
@@ -336,9 +342,10 @@ struct ir_body {
        but into a call. With no blocks, it is yet to be lowered.
      */
     bool is_outline;
-    bool stores_pointers; /* Outside its locals. A recording leaves this out. */
-    bool has_moves;       /* If false, no edge has any. */
-    uint64_t moved_locks; /* What locks_moved_by gives for all its stores. */
+    bool stores_pointers;    /* Outside its locals. A recording leaves this out. */
+    bool has_moves;          /* If false, no edge has any. */
+    uint64_t moved_locks;    /* What locks_moved_by gives for all its stores. */
+    uint64_t stored_numbers; /* And what number_bit gives. */
 };
 
 /* glibc's and musl's values of PTHREAD_MUTEX_RECURSIVE and mtx_recursive, and glibc's of
@@ -369,9 +376,11 @@ struct question {
     bool contents;   /* And with the pointers that are kept where those point. */
     bool links;      /* And which pointers to other structs it stores there. */
     bool globals;    /* Which pointers it stores in globals, or through them. */
+    bool conditions; /* What is true of its arguments if it returns. */
     bool result, teardowns;
-    bool everything; /* But for CONTENTS and GLOBALS. */
-    uint64_t moves;  /* As in ir_body. */
+    bool everything;  /* But for CONTENTS, GLOBALS, CONDITIONS and INDICES. */
+    uint64_t moves;   /* As in ir_body. */
+    uint64_t indices; /* What it stores in the numbers that have these bits: see number_bit. */
 };
 
 /* What the checker can do without in the outline of a caller. With all zeros, that is nothing. */

@@ -164,21 +164,32 @@ void statements::lower_assignment(gassign *assignment)
         write->value = value;
 }
 
+/* The field or variable that TARGET is, or is an element of; or null. */
+static tree named_place(tree target)
+{
+    while (TREE_CODE(target) == ARRAY_REF)
+        target = TREE_OPERAND(target, 0);
+    return TREE_CODE(target) == COMPONENT_REF ? TREE_OPERAND(target, 1)
+           : DECL_P(target)                   ? target
+                                              : NULL_TREE;
+}
+
 void statements::note_store(tree target)
 {
-    if (!target || TREE_CODE(target) == SSA_NAME ||
-        (!POINTER_TYPE_P(TREE_TYPE(target)) && !AGGREGATE_TYPE_P(TREE_TYPE(target))))
+    if (!target || TREE_CODE(target) == SSA_NAME)
         return;
-    tree base = get_base_address(target), place = target;
+    tree place = named_place(target), type = TREE_TYPE(target);
+    if (!POINTER_TYPE_P(type) && !AGGREGATE_TYPE_P(type)) {
+        if (!place || TREE_CODE(place) == FIELD_DECL || is_global_var(place))
+            m_body->stored_numbers |= number_bit(
+                place && DECL_NAME(place) ? IDENTIFIER_POINTER(DECL_NAME(place)) : nullptr);
+        return;
+    }
+    tree base = get_base_address(target);
     if (DECL_P(base) && !is_global_var(base))
         return;
     m_body->stores_pointers = true;
-    while (TREE_CODE(place) == ARRAY_REF)
-        place = TREE_OPERAND(place, 0);
-    if (TREE_CODE(place) == COMPONENT_REF)
-        place = TREE_OPERAND(place, 1);
-    m_body->moved_locks |=
-        locks_moved_by(type_of(TREE_TYPE(target)), DECL_P(place) ? decl_of(place) : nullptr);
+    m_body->moved_locks |= locks_moved_by(type_of(type), place ? decl_of(place) : nullptr);
 }
 
 /* A struct passed or returned by value is known by its address, if it is our own copy. */

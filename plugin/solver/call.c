@@ -181,6 +181,26 @@ void apply_events(struct solver *solver, struct state *state, const struct call 
         }
 }
 
+/* A callback runs any number of times, so what it stores is no longer known. That holds only from
+   the callee's return, since its events are in terms of memory as it was on entry. */
+static void forget_what_callbacks_store(struct solver *solver, struct state *state,
+                                        const struct call *call, const struct effects *effects)
+{
+    list_each (event, effects->events) {
+        if ((*event)->kind != EVENT_CALLBACK)
+            continue;
+        struct call callback = {.callee = import_term(call, call->before, (*event)->subject),
+                                .var = call->var};
+        list_each (argument, (*event)->alternatives)
+            list_push(solver->arena, &callback.arguments,
+                      import_term(call, call->before, *argument));
+        list_each (outcome, effects_of_callee(callback.callee, NULL)->outcomes)
+            list_each (cell, (*outcome)->cells)
+                memory_write(solver, state, import_term(&callback, call->before, cell->address),
+                             NULL, true);
+    }
+}
+
 /* Whether a call can end otherwise than in OUTCOME, even if nobody asks about rare errors. */
 static bool has_rival(const struct effects *effects, const struct state *outcome)
 {
@@ -444,6 +464,8 @@ void make_call(struct solver *solver, struct state *state, struct call *call, st
         (solver->detail > DETAIL_OUTLINE || solver->insn->passes_notable))
         check_function_arguments(solver, call);
     apply_events(solver, state, call, effects);
+    if (solver->detail > DETAIL_OUTLINE && effects->is_from_body)
+        forget_what_callbacks_store(solver, state, call, effects);
     if (!effects->describes_memory &&
         (solver->detail > DETAIL_OUTLINE || solver->flow.vars[call->var].passes_guarded))
         pass_to_unseen(solver, state, call, effects);

@@ -51,9 +51,11 @@ void note_habits(const struct solver *solver, struct effects *effects)
         const struct ir_function *callee = (*routine)->function;
         effects->may_tear_down |= callee->effects && callee->effects->may_tear_down;
         effects->may_store_pointers |= callee->effects && callee->effects->may_store_pointers;
+        effects->stored_numbers |= callee->effects ? callee->effects->stored_numbers : 0;
     }
     effects->may_tear_down |= solver->flow.tears_down;
     effects->may_store_pointers |= solver->body->stores_pointers;
+    effects->stored_numbers |= solver->body->stored_numbers;
 }
 
 void note_omissions(struct ir_function *function)
@@ -146,6 +148,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
             solver->flow.moved_locks |= locks_moved_by(place->decl->type, place->decl);
         callbacks |= passed ? param_bit(i) : 0;
         callback = passed ? passed : callback;
+        solver->flow.moved_locks |= passed ? effects_of_function(passed)->moved_locks : 0;
         passes_code |= may_be_function(argument);
         if (is_guarded || (is_in_view ? is_passed_as_bytes(argument, callee, i)
                                       : callee && callee->known && solver->body->is_outline))
@@ -197,6 +200,12 @@ static void watch_pointers(struct solver *solver, term lock)
     while (pointer->kind == TERM_FIELD ||
            (pointer->kind == TERM_INDEX && !(pointer->right->traits & HAS_LOAD)))
         pointer = term_bare(pointer->left);
+    if (pointer->kind == TERM_INDEX && !solver->body->is_outline) {
+        ask_about_index(solver, pointer->right);
+        if (pointer->left->traits & HAS_LOAD)
+            watch_pointers(solver, pointer->left);
+        return;
+    }
     if (pointer->kind == TERM_LOAD && pointer->right && solver->body->is_outline)
         return;
     struct ir_type *type = pointer->kind == TERM_LOAD ? term_pointee(pointer->left) : NULL;

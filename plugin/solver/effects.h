@@ -78,10 +78,10 @@ struct effects {
     bool has_demands;                       /* Of its arguments, other than for locks. */
     bool hands_out_guarded;                 /* It returns or stores a pointer into guarded data. */
     bool may_tear_down, may_store_pointers; /* Here or in a callee, even if IS_BRIEF. */
-    bool is_brief;         /* Its body is in view, but was not looked at closely. */
-    uint64_t moved_locks;  /* As in ir_body, here or in a callee. */
-    bool tears_down;       /* It sets up or destroys one. */
-    bool is_from_body;     /* Its touches and escapes are known. */
+    bool is_brief;                        /* Its body is in view, but was not looked at closely. */
+    uint64_t moved_locks, stored_numbers; /* As in ir_body, here or in a callee. */
+    bool tears_down;                      /* It sets up or destroys one. */
+    bool is_from_body;                    /* Its touches and escapes are known. */
     bool describes_memory; /* Its outcomes come from the body too, and not from a contract. */
     bool is_pure;          /* It changes nothing. */
     bool is_inferred;      /* Its needs are its callers' to meet. */

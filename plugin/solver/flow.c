@@ -101,6 +101,8 @@ static void study_call(struct solver *solver, const struct ir_insn *call, uint32
     solver->flow.concerns_locks |= effects->concerns_locks;
     solver->flow.tears_down |= effects->tears_down;
     solver->flow.may_branch_locks |= !is_neutral(effects);
+    if (effects->concerns_locks && effects->outcomes.count > 1)
+        solver->flow.attempts |= UINT32_C(1) << call->var % 32;
     bool minds_arguments = effects->lock_params || solver->detail > DETAIL_OUTLINE;
     for (uint32_t i = 0; minds_arguments && i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];

@@ -157,12 +157,14 @@ static void expose_neighbours(struct solver *solver, struct state *state, term a
 void memory_write(struct solver *solver, struct state *state, term address, term value,
                   bool matters)
 {
+    bool is_index = solver->function->question.indices && is_asked_index(solver, address);
+    matters |= is_index;
     if (!matters && !state->cells.count)
         return;
     address = term_value(address);
     const struct ir_insn *insn = solver->insn;
     bool is_number = insn->opcode == IR_WRITE && insn->type && insn->type->kind == IR_SCALAR &&
-                     !state->threads.count;
+                     !state->threads.count && !is_index;
     expose_neighbours(solver, state, address);
     if (!value || value->weight > TERM_WEIGHT_LIMIT)
         value = unknown_at(solver, address);

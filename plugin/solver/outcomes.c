@@ -46,6 +46,12 @@ static bool tells_outcomes_apart(const struct state *state, const struct fact *f
             is_visible_to_caller(state, fact->value));
 }
 
+/* What is true of a parameter on every return, as after `if (error) abort()`. */
+static bool is_asked_condition(const struct solver *solver, const struct fact *fact)
+{
+    return solver->function->question.conditions && fact->value->kind == TERM_PARAM;
+}
+
 /* Whether what was in CELL before has decided which locks are held. */
 static bool replaces_flag(const struct state *state, const struct cell *cell)
 {
@@ -97,7 +103,9 @@ static void prune(struct solver *solver, struct state *state, bool has_rivals)
     for (uint32_t i = 0; solver->flow.chooses && i < state->facts.count; i++)
         if (ordering_of(&state->facts.at[i], &(struct ordering){0}))
             list_edit(arena, &state->facts, i)->is_decisive = true;
-    list_remove_if(arena, &state->facts, fact, !has_rivals || !tells_outcomes_apart(state, fact));
+    list_remove_if(arena, &state->facts, fact,
+                   has_rivals ? !tells_outcomes_apart(state, fact)
+                              : !is_asked_condition(solver, fact));
     list_remove_if(arena, &state->owned, owned, !ownership_is_worth_telling(state, owned));
     state->lapses.count = state->bindings.count = state->bindings.capacity = state->bound_vars = 0;
     state->lapses.capacity = 0;
@@ -124,7 +132,7 @@ static void summarize_body(struct solver *solver)
         if (is_all_doubt || !solver->infers)
             outcome->doubt = DOUBT_NONE;
         if (merged.count == 1)
-            outcome->facts.count = 0;
+            list_remove_if(solver->arena, &outcome->facts, fact, !is_asked_condition(solver, fact));
         effects->concerns_locks |=
             outcome->holds.count || outcome->threads.count || outcome->joined.count;
         list_each (owned, outcome->owned)

@@ -11,9 +11,10 @@ enum { ROUNDS = 2 };
 static bool covers(struct question met, struct question asked)
 {
     return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
-           met.contents >= asked.contents && met.links >= asked.links &&
-           met.globals >= asked.globals && met.result >= asked.result &&
-           met.teardowns >= asked.teardowns && met.everything >= asked.everything;
+           !(asked.indices & ~met.indices) && met.contents >= asked.contents &&
+           met.links >= asked.links && met.globals >= asked.globals && met.result >= asked.result &&
+           met.teardowns >= asked.teardowns && met.conditions >= asked.conditions &&
+           met.everything >= asked.everything;
 }
 
 struct question both_questions(struct question a, struct question b)
@@ -24,8 +25,10 @@ struct question both_questions(struct question a, struct question b)
                              .globals = a.globals || b.globals,
                              .result = a.result || b.result,
                              .teardowns = a.teardowns || b.teardowns,
+                             .conditions = a.conditions || b.conditions,
                              .everything = a.everything || b.everything,
-                             .moves = a.moves | b.moves};
+                             .moves = a.moves | b.moves,
+                             .indices = a.indices | b.indices};
 }
 
 void want_callee(struct solver *solver, struct ir_function *callee, struct question question)
@@ -150,6 +153,43 @@ void ask_about_pointer(struct solver *solver, term address)
         }
     }
     solver->fuel -= solver->flow.size / 8;
+}
+
+static uint64_t index_bit(term address)
+{
+    const struct ir_decl *decl = term_decl(address);
+    return number_bit(decl && (decl->kind == IR_FIELD || decl->kind == IR_GLOBAL) ? decl->name
+                                                                                  : NULL);
+}
+
+bool is_asked_index(const struct solver *solver, term address)
+{
+    return (term_decl(address) || term_bare(address)->kind == TERM_PARAM) &&
+           solver->function->question.indices & index_bit(address);
+}
+
+static void ask_all_about_indices(struct solver *solver, uint64_t indices)
+{
+    list_each (routine, solver->function->mentions)
+        if (effects_of_function((*routine)->function)->stored_numbers & indices)
+            want_callee(solver, (*routine)->function, (struct question){.indices = indices});
+}
+
+static uint64_t indices_in(term index)
+{
+    index = index ? term_bare(index) : NULL;
+    if (!index || !(index->traits & HAS_LOAD))
+        return 0;
+    return index->kind == TERM_LOAD ? index_bit(index->left)
+                                    : indices_in(index->left) | indices_in(index->right);
+}
+
+void ask_about_index(struct solver *solver, term index)
+{
+    uint64_t indices = indices_in(index) & ~solver->watched_indices;
+    solver->watched_indices |= indices;
+    if (indices)
+        ask_all_about_indices(solver, indices);
 }
 
 static bool holds_guarded_pointer(const struct state *state, term object)
@@ -381,6 +421,18 @@ static struct question question_of(const struct follower *follower, const struct
     return question;
 }
 
+/* Whether CALL is told how an attempt on a lock went. It may return only if that went well. */
+static bool may_vet_attempt(const struct solver *solver, const struct ir_insn *call)
+{
+    uint32_t attempts = solver->detail >= DETAIL_RELATED ? solver->flow.attempts : 0;
+    bool is_asked = solver->function->question.conditions;
+    list_each (argument, call->arguments)
+        if (*argument &&
+            ((*argument)->vars & attempts || (is_asked && (*argument)->traits == HAS_PARAM)))
+            return true;
+    return false;
+}
+
 static bool has_callee_in_view(const struct ir_function *function)
 {
     list_each (routine, function->mentions)
@@ -397,6 +449,8 @@ void pass_question_on(struct solver *solver)
     bool wants_everything = own.everything || solver->detail == DETAIL_CALLEES;
     if (!has_callee_in_view(solver->function))
         return;
+    if (own.indices)
+        ask_all_about_indices(solver, own.indices);
     if (!wants_everything)
         follow_pointers(&follower);
     list_each (block, solver->body->blocks)
@@ -406,6 +460,8 @@ void pass_question_on(struct solver *solver)
                 continue;
             if (own.globals)
                 ask_about_globals(solver, callee);
+            if ((solver->flow.attempts || own.conditions) && may_vet_attempt(solver, insn))
+                want_callee(solver, callee, (struct question){.conditions = true});
             struct question question =
                 wants_everything ? EVERY_QUESTION : question_of(&follower, insn, callee);
             if (wants_everything

@@ -46,6 +46,7 @@ struct flow {
     struct block_flow *blocks;
     uint32_t size;
     uint64_t moved_locks; /* As in ir_body, here or in a callee. */
+    uint32_t attempts;    /* As a term's VARS: the results that tell which locks a call took. */
     bool concerns_locks, tears_down;
     bool chooses; /* It may return either of two objects with locks that it is given. */
     bool has_forks, skips_tests;
@@ -109,8 +110,9 @@ struct solver {
     int64_t fuel;
     const char *limit; /* The bound that was passed. */
     unsigned callback_depth;
-    term watched_pointer;   /* The last that callees were asked about. */
-    uint64_t watched_locks; /* Kinds, as in ir_body, whose moves are being followed. */
+    term watched_pointer;     /* The last that callees were asked about. */
+    uint64_t watched_locks;   /* Kinds, as in ir_body, whose moves are being followed. */
+    uint64_t watched_indices; /* As in a question. */
     bool has_diverged, is_ambiguous, has_side_effects;
     state_list exits;
     LIST(struct pending *) pending;
@@ -247,6 +249,10 @@ void ask_about_callback(struct solver *solver, const struct state *state, const 
 void ask_about_contents(struct solver *solver, const struct state *state, const struct call *call);
 /* The pointer at ADDRESS names a lock, and its stores are not counted among the moves. */
 void ask_about_pointer(struct solver *solver, term address);
+/* INDEX picks a lock, and callees may change the memory that it is computed from. */
+void ask_about_index(struct solver *solver, term index);
+/* Whether a caller may pick a lock by the number at ADDRESS. */
+bool is_asked_index(const struct solver *solver, term address);
 /* Wants of the callees what it takes to answer the question about this function, and to judge it.
  */
 void pass_question_on(struct solver *solver);

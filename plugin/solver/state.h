@@ -50,7 +50,7 @@ struct cell {
     int64_t size; /* Of a region; 0 for the whole object. */
     enum cell_kind kind;
     bool is_decisive;
-    bool is_number;
+    bool is_number;  /* And no index or thread handle, so that callers are seldom told. */
     bool is_exposed; /* Other code may have written it since. */
 };
 
