@@ -325,6 +325,18 @@ static bool pointer_matters(const struct solver *solver, struct ir_type *type)
                                        has_guards_within(target) || type_only_lock(target)));
 }
 
+/* Whether a caller may have passed POINTER as one to guarded data, and may read it back from
+   ADDRESS. The links between structs are left out: they are many, and are made under the lock. */
+static bool may_be_read_back(const struct solver *solver, term address, term pointer)
+{
+    pointer = term_bare(pointer);
+    if (pointer->kind != TERM_PARAM ||
+        !(solver->function->question.params & param_bit(pointer->number)))
+        return false;
+    return term_bare(address)->kind == TERM_GLOBAL ||
+           type_target(solver->insn->type)->kind == IR_SCALAR;
+}
+
 /* What pthread_cleanup_push records goes nowhere: it is used where the frame is popped. */
 static bool is_in_cleanup_frame(term address)
 {
@@ -377,10 +389,10 @@ static void run_write(struct solver *solver, struct state *state, term address)
         return;
     }
     bool is_pointer = value && (!insn->type || insn->type->kind == IR_POINTER);
-    bool matters =
-        solver->flow.concerns_locks ||
-        (is_pointer && insn->type &&
-         (is_local || pointer_matters(solver, insn->type) || is_significant(state, value)));
+    bool matters = solver->flow.concerns_locks ||
+                   (is_pointer && insn->type &&
+                    (is_local || pointer_matters(solver, insn->type) ||
+                     is_significant(state, value) || may_be_read_back(solver, address, value)));
     if (is_pointer)
         store_pointer(solver, state, address, value);
     memory_write(solver, state, address, value, matters);

@@ -126,7 +126,7 @@ static bool is_idle(const struct solver *solver, const struct state *state,
     if (term_bare(subject)->kind == TERM_CONSTANT)
         return true;
     if (event->kind == EVENT_ESCAPE)
-        return escapes_unnoticed(state, subject);
+        return !event->alternatives.count && escapes_unnoticed(state, subject);
     return !event->is_raw && !solver->flow.concerns_locks && !state->bindings.count &&
            term_object(subject)->kind != TERM_PARAM && !(subject->traits & HAS_LOAD);
 }

@@ -35,10 +35,10 @@ struct event {
     enum event_kind kind;
     enum purpose purpose;
     enum lock_mode mode;
-    term subject; /* Of a need: null if any lock will do, or none can. */
-    term_list alternatives;
-    term data;  /* The address that is accessed. */
-    term owner; /* The object whose annotation asks for the lock. */
+    term subject;           /* Of a need: null if any lock will do, or none can. */
+    term_list alternatives; /* Of an escape to a thread: its routine. */
+    term data;              /* The address that is accessed. */
+    term owner;             /* The object whose annotation asks for the lock. */
 
     struct ir_decl *guarded; /* The field or variable that bears that annotation. */
     site_id declared;        /* The annotation. */

@@ -164,29 +164,6 @@ static void call_back(struct solver *solver, struct state *state, const struct c
     judge(solver, state, &callback);
 }
 
-/* A thread that is given guarded data has none of its creator's locks. */
-static void judge_threads_touches(struct solver *solver, struct state *state,
-                                  const struct call *call, term routine, term argument)
-{
-    const struct effects *effects = effects_of_callee(routine, NULL);
-    struct effects touches = {0};
-    struct state *alone = state_copy(solver->arena, state);
-    struct call entry = {.callee = routine,
-                         .routine = term_function(routine) ? term_function(routine)->decl : NULL,
-                         .arguments = {&argument, 1, 0},
-                         .var = call->var,
-                         .site = call->site};
-    bool infers = solver->infers;
-    list_each (event, effects->events)
-        if ((*event)->kind == EVENT_TOUCH)
-            list_push(solver->arena, &touches.events, *event);
-    alone->holds.count = 0;
-    solver->infers = false;
-    apply_events(solver, alone, &entry, &touches);
-    settle_pending(solver, alone);
-    solver->infers = infers;
-}
-
 static void spawn(struct solver *solver, struct state *state, const struct call *call,
                   const struct known_function *known, state_list *after)
 {
@@ -214,12 +191,15 @@ static void spawn(struct solver *solver, struct state *state, const struct call 
         thread.handle = term_var(call->var, term_constant(0));
         memory_write(solver, state, thread.kept_at, thread.handle, true);
     }
-    escape(solver, state, call, thread.argument, FOR_THREAD, NULL);
+    if (thread.argument && thread.argument->kind != TERM_CONSTANT) {
+        struct event gift = call_event(solver, call, EVENT_ESCAPE, thread.argument);
+        gift.purpose = FOR_THREAD;
+        gift.alternatives = (term_list){&routine, routine != NULL, 0};
+        judge(solver, state, &gift);
+    }
     if (typing.is_strict && thread.argument && may_keep_argument(routine))
         publish(solver, state, thread.argument, NULL, OWNED_PUBLISHED, call->site);
     start_thread(solver, state, thread);
-    if (routine && thread.argument && lies_in_guarded_data(thread.argument))
-        judge_threads_touches(solver, state, call, routine, thread.argument);
     list_push(solver->arena, after, state);
 }
 

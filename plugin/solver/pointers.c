@@ -252,6 +252,8 @@ void judge_escape(struct solver *solver, struct state *state, struct event *esca
         publish(solver, state, value, escape->data, status, escape->site);
         if (promise && !is_private(state, object) && !is_muted(solver, state))
             break_promise(solver, promise, escape);
+        if (escape->alternatives.count && lies_in_guarded_data(value))
+            judge_threads_touches(solver, state, escape);
     }
     if (object->kind != TERM_PARAM ||
         (escape->data &&

@@ -387,6 +387,8 @@ void settle_remaining(struct solver *solver);
 /* ---- threads.c ---- */
 
 void start_thread(struct solver *solver, struct state *state, struct thread thread);
+/* GIFT is the escape of guarded data to a new thread. */
+void judge_threads_touches(struct solver *solver, struct state *state, struct event *gift);
 /* Returns where the thread was started, or 0. */
 uint32_t join_thread(struct solver *solver, struct state *state, term handle);
 /* HANDLES is a load from a range of addresses. */

@@ -95,3 +95,28 @@ bool is_given_to_running_thread(const struct state *state, term object)
             return true;
     return false;
 }
+
+/* A thread that is given guarded data has none of its creator's locks. */
+void judge_threads_touches(struct solver *solver, struct state *state, struct event *gift)
+{
+    struct ir_function *routine = term_function(gift->alternatives.at[0]);
+    if (!routine)
+        return;
+    want_callee(solver, routine, (struct question){.params = param_bit(0)});
+    struct effects touches = {0};
+    struct state *alone = state_copy(solver->arena, state);
+    struct call entry = {.callee = gift->alternatives.at[0],
+                         .routine = routine->decl,
+                         .arguments = {&gift->subject, 1, 0},
+                         .var = solver->insn->var,
+                         .site = gift->site};
+    bool infers = solver->infers;
+    list_each (event, effects_of_function(routine)->events)
+        if ((*event)->kind == EVENT_TOUCH)
+            list_push(solver->arena, &touches.events, *event);
+    alone->holds.count = 0;
+    solver->infers = false;
+    apply_events(solver, alone, &entry, &touches);
+    settle_pending(solver, alone);
+    solver->infers = infers;
+}
