@@ -129,29 +129,26 @@ def linked_file(number: int) -> str:
     return "static pthread_mutex_t m;\n" + repeat(20, each)
 
 
-# Each with its usual count.
-SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
-    shape.__name__.replace("_", "-"): (shape, count)
-    for shape, count in [
-        (statements, 500),
-        (branches, 500),
-        (loops, 200),
-        (lock_pairs, 500),
-        (checked_pairs, 500),
-        (distinct_pairs, 300),
-        (early_exits, 500),
-        (switch_cases, 500),
-        (unchecked_marks, 500),
-        (functions, 300),
-        (contracts, 300),
-        (lock_free_calls, 300),
-        (calls_under_a_lock, 300),
-        (calls_with_a_pointer, 300),
-        (calls_that_lock, 300),
-        (calls_that_nest, 300),
-        (locks_held, 10),
-        (locks_at_the_limit, 100),
-        (guarded_fields, 500),
-        (guarded_globals, 300),
-    ]
-}
+USUAL_COUNTS: list[tuple[Callable[[int], str], int]] = [
+    (statements, 500),
+    (branches, 500),
+    (loops, 200),
+    (lock_pairs, 500),
+    (checked_pairs, 500),
+    (distinct_pairs, 300),
+    (early_exits, 500),
+    (switch_cases, 500),
+    (unchecked_marks, 500),
+    (functions, 300),
+    (contracts, 300),
+    (lock_free_calls, 300),
+    (calls_under_a_lock, 300),
+    (calls_with_a_pointer, 300),
+    (calls_that_lock, 300),
+    (calls_that_nest, 300),
+    (locks_held, 10),
+    (locks_at_the_limit, 100),
+    (guarded_fields, 500),
+    (guarded_globals, 300),
+]
+SHAPES = {shape.__name__.replace("_", "-"): (shape, count) for shape, count in USUAL_COUNTS}
