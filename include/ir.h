@@ -372,13 +372,14 @@ enum detail {
 
 /* What callers want to know of a function's effects: see plugin/solver/questions.c. */
 struct question {
-    uint32_t params; /* Bit N: what it does with pointer N. */
-    bool contents;   /* And with the pointers that are kept where those point. */
-    bool links;      /* And which pointers to other structs it stores there. */
-    bool globals;    /* Which pointers it stores in globals, or through them. */
-    bool conditions; /* What is true of its arguments if it returns. */
+    uint32_t params;  /* Bit N: what it does with pointer N. */
+    uint32_t guarded; /* And where it stores these, which are to guarded data. */
+    bool contents;    /* And with the pointers that are kept where those point. */
+    bool links;       /* And which pointers to other structs it stores there. */
+    bool globals;     /* Which pointers it stores in globals, or through them. */
+    bool conditions;  /* What is true of its arguments if it returns. */
     bool result, teardowns;
-    bool everything;  /* But for CONTENTS, GLOBALS, CONDITIONS and INDICES. */
+    bool everything;  /* But for GUARDED, CONTENTS, GLOBALS, CONDITIONS and INDICES. */
     uint64_t moves;   /* As in ir_body. */
     uint64_t indices; /* What it stores in the numbers that have these bits: see number_bit. */
 };

@@ -325,13 +325,13 @@ static bool pointer_matters(const struct solver *solver, struct ir_type *type)
                                        has_guards_within(target) || type_only_lock(target)));
 }
 
-/* Whether a caller may have passed POINTER as one to guarded data, and may read it back from
-   ADDRESS. The links between structs are left out: they are many, and are made under the lock. */
+/* Whether a caller has passed POINTER as one to guarded data, and may read it back from ADDRESS.
+   The links between structs are left out: they are many, and are made under the lock. */
 static bool may_be_read_back(const struct solver *solver, term address, term pointer)
 {
     pointer = term_bare(pointer);
     if (pointer->kind != TERM_PARAM ||
-        !(solver->function->question.params & param_bit(pointer->number)))
+        !(solver->function->question.guarded & param_bit(pointer->number)))
         return false;
     return term_bare(address)->kind == TERM_GLOBAL ||
            type_target(solver->insn->type)->kind == IR_SCALAR;

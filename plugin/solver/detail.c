@@ -132,15 +132,15 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
 {
     struct var_flow *result = &solver->flow.vars[call->var];
     struct ir_function *callback = NULL;
-    bool is_in_view = callee && callee->body, passes_guarded = false, passes_code = false;
-    uint32_t asked = 0, callbacks = 0;
+    bool is_in_view = callee && callee->body, passes_code = false;
+    uint32_t asked = 0, guarded = 0, callbacks = 0;
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         term argument = call->arguments.at[i];
         if (!argument || argument->kind == TERM_CONSTANT)
             continue;
         struct ir_function *passed = argument->traits & HAS_GLOBAL ? term_function(argument) : NULL;
         bool is_guarded = lies_in_guarded_data(argument);
-        passes_guarded |= is_guarded;
+        guarded |= is_guarded ? param_bit(i) : 0;
         /* Code out of view may store through the address of a pointer. */
         term place = term_bare(argument);
         if ((place->kind == TERM_FIELD || place->kind == TERM_GLOBAL) &&
@@ -154,10 +154,9 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
                                       : callee && callee->known && solver->body->is_outline))
             asked |= param_bit(i);
     }
-    solver->flow.concerns_locks |= passes_guarded;
+    solver->flow.concerns_locks |= guarded != 0;
     result->passes_guarded |= asked || passes_code;
-    if (callback && callee && callee->known &&
-        (passes_guarded || !strchr(callee->known->arguments, 'c')))
+    if (callback && callee && callee->known && (guarded || !strchr(callee->known->arguments, 'c')))
         want_callee(solver, callback, EVERY_QUESTION);
     if (passes_code && callee && callee->known && !strchr(callee->known->arguments, 'c'))
         need_detail(solver, DETAIL_BODY);
@@ -169,6 +168,7 @@ static void study_arguments(struct solver *solver, const struct ir_insn *call,
     if (callback || (asked && !(solver->body->is_outline && is_as_if_unseen(solver, call, asked))))
         want_callee(solver, callee,
                     (struct question){.params = follows_all ? UINT32_MAX : asked | callbacks,
+                                      .guarded = guarded,
                                       .result = solver->body->vars.at[call->var].is_pointer});
 }
 

@@ -10,9 +10,10 @@ enum { ROUNDS = 2 };
 
 static bool covers(struct question met, struct question asked)
 {
-    return !(asked.params & ~met.params) && !(asked.moves & ~met.moves) &&
-           !(asked.indices & ~met.indices) && met.contents >= asked.contents &&
-           met.links >= asked.links && met.globals >= asked.globals && met.result >= asked.result &&
+    return !(asked.params & ~met.params) && !(asked.guarded & ~met.guarded) &&
+           !(asked.moves & ~met.moves) && !(asked.indices & ~met.indices) &&
+           met.contents >= asked.contents && met.links >= asked.links &&
+           met.globals >= asked.globals && met.result >= asked.result &&
            met.teardowns >= asked.teardowns && met.conditions >= asked.conditions &&
            met.everything >= asked.everything;
 }
@@ -20,6 +21,7 @@ static bool covers(struct question met, struct question asked)
 struct question both_questions(struct question a, struct question b)
 {
     return (struct question){.params = a.params | b.params,
+                             .guarded = a.guarded | b.guarded,
                              .contents = a.contents || b.contents,
                              .links = a.links || b.links,
                              .globals = a.globals || b.globals,
@@ -433,6 +435,20 @@ static bool may_vet_attempt(const struct solver *solver, const struct ir_insn *c
     return false;
 }
 
+static void pass_guarded_on(struct solver *solver, const struct ir_insn *call)
+{
+    uint32_t guarded = 0;
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        term passed = call->arguments.at[i] ? term_bare(call->arguments.at[i]) : NULL;
+        if (passed && passed->kind == TERM_PARAM &&
+            solver->function->question.guarded & param_bit(passed->number))
+            guarded |= param_bit(i);
+    }
+    if (guarded)
+        want_callee(solver, direct_callee(call),
+                    (struct question){.params = guarded, .guarded = guarded});
+}
+
 static bool has_callee_in_view(const struct ir_function *function)
 {
     list_each (routine, function->mentions)
@@ -460,6 +476,8 @@ void pass_question_on(struct solver *solver)
                 continue;
             if (own.globals)
                 ask_about_globals(solver, callee);
+            if (own.guarded)
+                pass_guarded_on(solver, insn);
             if ((solver->flow.attempts || own.conditions) && may_vet_attempt(solver, insn))
                 want_callee(solver, callee, (struct question){.conditions = true});
             struct question question =

@@ -75,6 +75,17 @@ void pointed_elsewhere(struct account *a)
     *cursor = 1;
 }
 
+static void point_at_too(int *number)
+{
+    point_at(number);
+}
+
+void written_through_global_two_calls_down(struct account *a)
+{
+    point_at_too(&a->balance);
+    *cursor = 1; /* { dg-error "racetype-unguarded" } */
+}
+
 struct view {
     int *number;
 };
