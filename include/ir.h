@@ -253,7 +253,15 @@ uint64_t locks_moved_by(struct ir_type *type, struct ir_decl *place);
    by no name may be any. */
 static inline uint64_t number_bit(const char *name)
 {
-    return name ? UINT64_C(1) << (uint8_t)(name[0] * 7 + name[1]) % 64 : UINT64_MAX;
+    return name && *name ? UINT64_C(1) << (uint8_t)(name[0] * 7 + name[1]) % 64 : UINT64_MAX;
+}
+/* Which numbers that callers can name may be the one at ADDRESS. */
+static inline uint64_t numbers_at(term address)
+{
+    const struct ir_decl *decl = term_decl(address);
+    if (decl)
+        return decl->kind == IR_FIELD || decl->kind == IR_GLOBAL ? number_bit(decl->name) : 0;
+    return term_bare(address)->kind == TERM_PARAM ? number_bit(NULL) : 0;
 }
 /* The one field of RECORD that is a lock or wraps one; null if it has none, or several. */
 struct ir_decl *type_only_lock(struct ir_type *record);

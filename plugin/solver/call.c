@@ -294,6 +294,13 @@ static term in_terms_of_result(const struct solver *solver, const struct call *c
                : lock;
 }
 
+/* As in `at = at->next`. */
+static bool is_stepped(const struct cell *cell)
+{
+    term was = term_value(term_load(cell->address, NULL));
+    return term_value(cell->value) != was && term_contains(cell->value, was);
+}
+
 static void apply_outcome(struct solver *solver, struct state *state, const struct call *call,
                           const struct state *before, const struct effects *effects,
                           const struct state *outcome)
@@ -326,6 +333,8 @@ static void apply_outcome(struct solver *solver, struct state *state, const stru
         memory_write(solver, state, address, value, true);
         struct cell *stored = list_edit(solver->arena, &state->cells, state->cells.count - 1);
         stored->is_decisive = cell->is_decisive;
+        if (solver->flow.blocks[solver->block].loop && is_stepped(cell))
+            stored->stepped_in = solver->block;
         stored->is_exposed = cell->is_number && cell->is_exposed && !is_private(state, address);
     }
     apply_threads(solver, state, call, before, outcome);

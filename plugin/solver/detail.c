@@ -201,7 +201,6 @@ static void watch_pointers(struct solver *solver, term lock)
            (pointer->kind == TERM_INDEX && !(pointer->right->traits & HAS_LOAD)))
         pointer = term_bare(pointer->left);
     if (pointer->kind == TERM_INDEX && !solver->body->is_outline) {
-        ask_about_index(solver, pointer->right);
         if (pointer->left->traits & HAS_LOAD)
             watch_pointers(solver, pointer->left);
         return;

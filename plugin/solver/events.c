@@ -339,6 +339,9 @@ void judge(struct solver *solver, struct state *state, struct event *event)
     if (solver->detail < DETAIL_CALLEES && event->kind <= EVENT_UNSHARED &&
         event->kind != EVENT_END)
         check_detail_for(solver, state, event);
+    if (event->kind == EVENT_NEED && event->subject && event->subject->traits & HAS_LOAD &&
+        !solver->body->is_outline)
+        ask_about_indices(solver, event->subject);
     switch (event->kind) {
     case EVENT_NEED:
         judge_need(solver, state, event);

@@ -8,6 +8,7 @@
 
 struct renaming {
     term old_value, new_term;
+    term address; /* If set, the value is renamed only where it was read from here. */
 };
 
 struct round {
@@ -41,7 +42,9 @@ static term rename_node(term shape, void *context)
     term value = term_value(shape);
     bool says_what_is_there = shape->kind == TERM_FIELD && shape->decl->bit_offset == 0;
     list_each (renaming, round->renamings)
-        if (renaming->old_value == value && !says_what_is_there)
+        if (renaming->old_value == value && !says_what_is_there &&
+            (!renaming->address ||
+             (shape->kind == TERM_LOAD && term_value(shape->left) == renaming->address)))
             return renaming->new_term;
     if (shape->kind == TERM_VAR) {
         round->is_stale |= varies_in(round->solver, shape, round->loop);
@@ -162,15 +165,23 @@ static void rename_objects(struct round *round, struct state *state)
 }
 
 /* A cursor that is kept in memory moves like one in a variable. */
-static void rename_cursors(struct round *round, const struct state *state)
+static void rename_cursors(struct round *round, struct state *state)
 {
     struct solver *solver = round->solver;
-    list_each (cell, state->cells) {
-        term value = term_value(cell->value);
-        if (cell->kind == CELL_VALUE && varies_in(solver, value, round->loop) &&
-            !varies_in(solver, cell->address, round->loop))
-            list_push(solver->arena, &round->renamings,
-                      {value, term_var(merge_var(solver, round->loop), cell->address)});
+    for (uint32_t i = 0; i < state->cells.count; i++) {
+        struct cell cell = state->cells.at[i];
+        term value = term_value(cell.value);
+        bool is_stepped = cell.stepped_in >= round->loop &&
+                          cell.stepped_in <= solver->flow.blocks[round->loop].loop_end;
+        if (cell.kind != CELL_VALUE || !(is_stepped || varies_in(solver, value, round->loop)) ||
+            varies_in(solver, cell.address, round->loop))
+            continue;
+        term cursor = term_var(merge_var(solver, round->loop), cell.address);
+        bool is_constant = value->kind == TERM_CONSTANT;
+        list_push(solver->arena, &round->renamings,
+                  {value, cursor, is_constant ? cell.address : NULL});
+        if (is_constant)
+            list_edit(solver->arena, &state->cells, i)->value = cursor;
     }
 }
 
@@ -214,7 +225,7 @@ static void go_round(struct solver *solver, struct state *state, const struct ir
             term variable = term_var(move->var, NULL);
             if (move->name)
                 variable = term_named(variable, move->name);
-            list_push(solver->arena, &round.renamings, {value, variable});
+            list_push(solver->arena, &round.renamings, {value, variable, NULL});
         }
         bool tells = is_telling_counter(solver, move->var);
         if (tells && facts_bounds(state, value).low > 0)

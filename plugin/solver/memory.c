@@ -113,11 +113,30 @@ static term unknown_at(const struct solver *solver, term address)
     return term_var(solver->insn->var, address);
 }
 
+static bool is_read_in(term shape, term address)
+{
+    for (; shape && shape->kind != TERM_VAR; shape = shape->left)
+        if ((shape->kind == TERM_LOAD && term_same(shape->left, address)) ||
+            is_read_in(shape->right, address))
+            return true;
+    return false;
+}
+
+/* A constant leaves no trace in the value of a lock, so this goes by its shape. */
+static bool picks_held_lock(const struct state *state, term address)
+{
+    list_each (hold, state->holds)
+        if (is_read_in(hold->lock, address))
+            return true;
+    return false;
+}
+
 term memory_refresh(struct solver *solver, struct state *state, term address)
 {
     const struct cell *cell = find_cell(state, term_value(address));
     term value = cell ? memory_at(state, address) : NULL;
-    if (cell && cell->is_exposed && !cell->is_decisive && holds_constant(cell)) {
+    if (cell && cell->is_exposed && !cell->is_decisive && holds_constant(cell) &&
+        !picks_held_lock(state, address)) {
         value = unknown_at(solver, address);
         memory_put(solver, state,
                    (struct cell){.address = address, .value = value, .is_exposed = true});
@@ -157,7 +176,8 @@ static void expose_neighbours(struct solver *solver, struct state *state, term a
 void memory_write(struct solver *solver, struct state *state, term address, term value,
                   bool matters)
 {
-    bool is_index = solver->function->question.indices && is_asked_index(solver, address);
+    uint64_t indices = solver->function->question.indices;
+    bool is_index = indices && indices & numbers_at(address);
     matters |= is_index;
     if (!matters && !state->cells.count)
         return;

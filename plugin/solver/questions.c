@@ -157,24 +157,15 @@ void ask_about_pointer(struct solver *solver, term address)
     solver->fuel -= solver->flow.size / 8;
 }
 
-static uint64_t index_bit(term address)
-{
-    const struct ir_decl *decl = term_decl(address);
-    return number_bit(decl && (decl->kind == IR_FIELD || decl->kind == IR_GLOBAL) ? decl->name
-                                                                                  : NULL);
-}
-
-bool is_asked_index(const struct solver *solver, term address)
-{
-    return (term_decl(address) || term_bare(address)->kind == TERM_PARAM) &&
-           solver->function->question.indices & index_bit(address);
-}
-
+/* Across a whole program, nearly every function leads to a store with any one bit. */
 static void ask_all_about_indices(struct solver *solver, uint64_t indices)
 {
-    list_each (routine, solver->function->mentions)
-        if (effects_of_function((*routine)->function)->stored_numbers & indices)
-            want_callee(solver, (*routine)->function, (struct question){.indices = indices});
+    list_each (routine, solver->function->mentions) {
+        struct ir_function *callee = (*routine)->function;
+        if (callee->file == solver->function->file &&
+            effects_of_function(callee)->stored_numbers & indices)
+            want_callee(solver, callee, (struct question){.indices = indices});
+    }
 }
 
 static uint64_t indices_in(term index)
@@ -182,13 +173,18 @@ static uint64_t indices_in(term index)
     index = index ? term_bare(index) : NULL;
     if (!index || !(index->traits & HAS_LOAD))
         return 0;
-    return index->kind == TERM_LOAD ? index_bit(index->left)
-                                    : indices_in(index->left) | indices_in(index->right);
+    if (index->kind != TERM_LOAD)
+        return indices_in(index->left) | indices_in(index->right);
+    /* Callees reach one of our locals through a parameter. */
+    return numbers_at(index->left) ? numbers_at(index->left) : number_bit(NULL);
 }
 
-void ask_about_index(struct solver *solver, term index)
+void ask_about_indices(struct solver *solver, term lock)
 {
-    uint64_t indices = indices_in(index) & ~solver->watched_indices;
+    uint64_t indices = 0;
+    for (; lock && lock->traits & HAS_LOAD; lock = lock->left)
+        indices |= lock->kind == TERM_INDEX ? indices_in(lock->right) : 0;
+    indices &= ~solver->watched_indices;
     solver->watched_indices |= indices;
     if (indices)
         ask_all_about_indices(solver, indices);

@@ -249,10 +249,8 @@ void ask_about_callback(struct solver *solver, const struct state *state, const 
 void ask_about_contents(struct solver *solver, const struct state *state, const struct call *call);
 /* The pointer at ADDRESS names a lock, and its stores are not counted among the moves. */
 void ask_about_pointer(struct solver *solver, term address);
-/* INDEX picks a lock, and callees may change the memory that it is computed from. */
-void ask_about_index(struct solver *solver, term index);
-/* Whether a caller may pick a lock by the number at ADDRESS. */
-bool is_asked_index(const struct solver *solver, term address);
+/* Callees may change the numbers in memory that pick LOCK from an array. */
+void ask_about_indices(struct solver *solver, term lock);
 /* Wants of the callees what it takes to answer the question about this function, and to judge it.
  */
 void pass_question_on(struct solver *solver);

@@ -48,10 +48,11 @@ enum cell_kind {
 struct cell {
     term address, value;
     int64_t size; /* Of a region; 0 for the whole object. */
-    enum cell_kind kind;
+    enum cell_kind kind : 8;
     bool is_decisive;
-    bool is_number;  /* And no index or thread handle, so that callers are seldom told. */
-    bool is_exposed; /* Other code may have written it since. */
+    bool is_number;      /* And no index or thread handle, so that callers are seldom told. */
+    bool is_exposed;     /* Other code may have written it since. */
+    uint32_t stepped_in; /* The block in which a callee made it from what it was; or 0. */
 };
 
 enum ownership {

@@ -220,6 +220,26 @@ void record_plain_call(struct solver *solver, struct state *state, const struct 
                       .result = call->var});
 }
 
+/* The order pass knows nothing of memory. So a held lock that the callee names through something
+   that has been stored here is recorded in the callee's words. */
+static struct state *as_callee_names(struct solver *solver, struct state *state,
+                                     const struct call *call, const struct effects *effects)
+{
+    static const struct state untouched;
+    struct state *seen = state;
+    list_each (event, effects->events) {
+        term lock = (*event)->kind == EVENT_NEED ? (*event)->subject : NULL;
+        if (!lock || !(lock->traits & HAS_LOAD))
+            continue;
+        int index = find_hold(NULL, state->holds, import_term(call, state, lock));
+        if (index < 0)
+            continue;
+        seen = seen == state ? state_copy(solver->arena, state) : seen;
+        list_edit(solver->arena, &seen->holds, index)->lock = import_term(call, &untouched, lock);
+    }
+    return seen;
+}
+
 void record_call(struct solver *solver, struct state *state, const struct call *call,
                  const struct effects *effects)
 {
@@ -234,6 +254,8 @@ void record_call(struct solver *solver, struct state *state, const struct call *
         record_step(solver, state, (struct step){.kind = STEP_RETURN, .site = call->site});
     if (known && !solver->options->records_accesses)
         return;
+    if (state->cells.count && state->holds.count && effects->concerns_locks && !known)
+        state = as_callee_names(solver, state, call, effects);
     record_plain_call(solver, state, call);
 }
 

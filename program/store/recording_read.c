@@ -136,6 +136,16 @@ static void get_block(struct decoder *decoder, struct ir_block *block, uint32_t 
         get_edge(decoder, edge);
 }
 
+static uint64_t numbers_stored_by(const struct ir_body *body)
+{
+    uint64_t numbers = 0;
+    list_each (block, body->blocks)
+        list_each (insn, block->insns)
+            if (insn->opcode == IR_WRITE && insn->type && insn->type->kind == IR_SCALAR)
+                numbers |= numbers_at(insn->address);
+    return numbers;
+}
+
 void get_body(struct decoder *decoder)
 {
     struct ir_function *function = get_decl(decoder)->function;
@@ -159,6 +169,7 @@ void get_body(struct decoder *decoder)
     decoder->terms.count = 0;
     function->mentions = get_decls_of_kind(decoder, IR_ROUTINE);
     body->end = get_site(decoder);
+    body->stored_numbers = numbers_stored_by(body);
     function->body = body;
     list_push(lasting(), &decoder->linker->unit.functions, function);
 }

@@ -199,3 +199,119 @@ void callback_moves_pointer_far_down(struct ring *r)
     skip_two(r);
     unlock(&r->current->mu); /* { dg-error "racetype-not-held" } */
 }
+
+void steps_in_a_loop(struct ring *r)
+{
+    lock(&r->slots[r->head].mu);
+    while (maybe()) {
+        unlock(&r->slots[r->head].mu);
+        advance(r);
+        lock(&r->slots[r->head].mu);
+        r->slots[r->head].balance++;
+    }
+    unlock(&r->slots[r->head].mu);
+}
+
+static void step(struct ring *r)
+{
+    unlock(&r->slots[r->head].mu);
+    advance(r);
+    lock(&r->slots[r->head].mu);
+}
+
+void steps_from_zero(struct ring *r)
+{
+    r->head = 0;
+    lock(&r->slots[r->head].mu);
+    while (maybe()) {
+        step(r);
+        r->slots[r->head].balance++;
+    }
+    unlock(&r->slots[r->head].mu);
+}
+
+void steps_from_anywhere(struct ring *r, unsigned first)
+{
+    r->head = first;
+    lock(&r->slots[r->head].mu);
+    while (maybe())
+        while (maybe()) {
+            step(r);
+            r->slots[r->head].balance++;
+        }
+    unlock(&r->slots[r->head].mu);
+}
+
+void steps_then_stays(struct ring *r)
+{
+    do
+        advance(r);
+    while (maybe());
+    struct account *a = &r->slots[r->head];
+    lock(&r->slots[r->head].mu);
+    while (maybe())
+        a->balance++;
+    unlock(&a->mu);
+}
+
+void uses_the_first_in_each_step(struct ring *r)
+{
+    struct account *first = &r->slots[r->head];
+    lock(&first->mu);
+    while (maybe()) {
+        first->balance++; /* { dg-error "racetype-unguarded" } */
+        step(r);
+    }
+    unlock(&r->slots[r->head].mu);
+}
+
+static void step_along(struct ring *r)
+{
+    unlock(&r->current->mu);
+    choose_next(r);
+    lock(&r->current->mu);
+}
+
+void steps_along_a_list(struct ring *r)
+{
+    lock(&r->current->mu);
+    while (maybe()) {
+        step_along(r);
+        r->current->balance++;
+    }
+    unlock(&r->current->mu);
+}
+
+void goes_hand_over_hand(struct ring *r)
+{
+    lock(&r->current->mu);
+    while (maybe()) {
+        lock(&r->current->next->mu);
+        unlock(&r->current->mu);
+        choose_next(r);
+        r->current->balance++;
+    }
+    unlock(&r->current->mu);
+}
+
+void starts_at_zero(struct ring *r)
+{
+    lock(&big);
+    r->head = 0;
+    struct account *first = &r->slots[r->head];
+    lock(&first->mu);
+    work();
+    first->balance++;
+    r->slots[r->head].balance++;
+    unlock(&r->slots[r->head].mu);
+    unlock(&big);
+}
+
+int main(void)
+{
+    work();
+    lock(&table[turn].mu);
+    pass_turn();
+    unlock(&table[turn].mu); /* { dg-error "racetype-not-held" } */
+    abort();
+}

@@ -144,3 +144,35 @@ void dine(struct diner *d)
     int first = d->left < d->right ? d->left : d->right, second = d->left < d->right ? d->right : d->left;
     NEST(&forks[first], &forks[second]);
 }
+
+/* A helper that lets go of the lock at a cursor, moves the cursor, and takes the next. */
+ACCOUNT(stepped);
+struct stepped_ring { struct stepped slots[4]; unsigned head; };
+static void step(struct stepped_ring *r)
+{
+    pthread_mutex_unlock(&r->slots[r->head].mu);
+    r->head++;
+    pthread_mutex_lock(&r->slots[r->head].mu);
+}
+void steps_twice(struct stepped_ring *r)
+{
+    pthread_mutex_lock(&r->slots[r->head].mu);
+    step(r);
+    step(r);
+    pthread_mutex_unlock(&r->slots[r->head].mu);
+}
+
+ACCOUNT(overlapped);
+struct overlapped_ring { struct overlapped slots[4]; unsigned head; };
+static void step_holding(struct overlapped_ring *r)
+{
+    pthread_mutex_lock(&r->slots[(r->head + 1) % 4].mu);
+    pthread_mutex_unlock(&r->slots[r->head].mu);
+    r->head = (r->head + 1) % 4;
+}
+void steps_holding(struct overlapped_ring *r)
+{
+    pthread_mutex_lock(&r->slots[r->head].mu);
+    step_holding(r); /* { dg-error "nothing orders two 'overlapped.mu' locks" } */
+    pthread_mutex_unlock(&r->slots[r->head].mu);
+}
